@@ -1,0 +1,21 @@
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
+# The options of our own code.
+add_library(tensorling_options INTERFACE)
+if(MSVC)
+  target_compile_options(tensorling_options INTERFACE /utf-8 /W3)
+else()
+  # The vector code is written by hand, so -O3 would add only build time and size.
+  string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+  # Without contraction, quantised results are the same on every instruction set.
+  target_compile_options(tensorling_options INTERFACE
+    $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wno-missing-field-initializers -Wno-psabi -ffp-contract=off -fno-math-errno
+                              -ffunction-sections -fdata-sections>)
+  target_link_options(tensorling_options INTERFACE LINKER:--gc-sections)
+endif()

@@ -1,0 +1,33 @@
+add_library(tensorling_internal INTERFACE)
+target_include_directories(tensorling_internal INTERFACE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(tensorling_internal INTERFACE tensorling_options tensorling_dependencies)
+
+# The engine is compiled once, and linked into each library.
+file(GLOB engine_sources CONFIGURE_DEPENDS
+  base/*.cc graph/*.cc ops/*.cc import/*.cc import/*/*.cc passes/*.cc cpu/*.cc device/*.cc runtime/*.cc)
+add_library(tensorling_engine STATIC ${engine_sources})
+target_link_libraries(tensorling_engine PUBLIC tensorling_internal ${CMAKE_DL_LIBS})
+
+# Compiles `folders` for one instruction set. No -m flag is given: cpu/simd/target.h enables it for the kernels alone.
+function(tensorling_add_kernels name highway_target folders)
+  list(TRANSFORM folders REPLACE "(.+)" "cpu/\\1/*.cc")
+  file(GLOB sources CONFIGURE_DEPENDS ${folders})
+  if(NOT sources)
+    return()
+  endif()
+  add_library(tensorling_${name} OBJECT ${sources})
+  target_link_libraries(tensorling_${name} PRIVATE tensorling_internal)
+  target_compile_definitions(tensorling_${name} PRIVATE
+    TL_TARGET=${name} HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_${highway_target} HWY_BROKEN_32BIT=0 ${ARGN})
+  target_sources(tensorling_engine PRIVATE $<TARGET_OBJECTS:tensorling_${name}>)
+endfunction()
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+  tensorling_add_kernels(neon NEON_WITHOUT_AES "simd;dot")
+else()
+  tensorling_add_kernels(sse2 SSE2 "simd;dot")
+  tensorling_add_kernels(avx2 AVX2 "simd;dot")
+  tensorling_add_kernels(avx512 AVX3 "simd;dot")
+  tensorling_add_kernels(avx2_vnni AVX2 dot TL_EXTRA_INSTRUCTIONS="avxvnni")
+  tensorling_add_kernels(avx512_vnni AVX3 dot TL_EXTRA_INSTRUCTIONS="avx512vnni")
+endif()

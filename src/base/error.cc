@@ -1,0 +1,14 @@
+#include "base/error.h"
+
+// fmt's own code is compiled here, once, so that no library has to be linked for it.
+#include <fmt/format-inl.h>
+
+template void fmt::detail::vformat_to(buffer<char>&, string_view, basic_format_args<format_context>, locale_ref);
+
+namespace tl {
+
+void Throw(ErrorCode code, fmt::string_view format, fmt::format_args args) {
+  throw Error(code, fmt::vformat(format, args));
+}
+
+}  // namespace tl

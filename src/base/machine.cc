@@ -1,0 +1,83 @@
+#include "base/machine.h"
+
+#include <algorithm>
+#include <fstream>
+#include <set>
+#include <string>
+#include <thread>
+#include <vector>
+
+#if defined(_WIN32)
+#define NOMINMAX
+#include <windows.h>
+#elif defined(__linux__)
+#include <sched.h>
+#endif
+
+#ifndef __aarch64__
+#include <xmmintrin.h>
+#endif
+
+namespace tl {
+namespace {
+
+#ifdef __aarch64__
+constexpr uint64_t kRunMode = uint64_t{1} << 24;  // FPCR.FZ
+
+uint64_t ReadMode() {
+  uint64_t mode = 0;
+  asm volatile("mrs %0, fpcr" : "=r"(mode));
+  return mode;
+}
+void WriteMode(uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
+#else
+constexpr uint64_t kRunMode = 0x9FC0;  // MXCSR: flush to zero, denormals are zero, every exception masked
+
+uint64_t ReadMode() { return _mm_getcsr(); }
+void WriteMode(uint64_t mode) { _mm_setcsr(static_cast<unsigned>(mode)); }
+#endif
+
+// 0 where the system does not tell.
+int CountCores() {
+#if defined(_WIN32)
+  DWORD bytes = 0;
+  GetLogicalProcessorInformation(nullptr, &bytes);
+  std::vector<SYSTEM_LOGICAL_PROCESSOR_INFORMATION> entries(bytes / sizeof(SYSTEM_LOGICAL_PROCESSOR_INFORMATION));
+  if (!GetLogicalProcessorInformation(entries.data(), &bytes)) return 0;
+  return static_cast<int>(
+      std::ranges::count(entries, RelationProcessorCore, &SYSTEM_LOGICAL_PROCESSOR_INFORMATION::Relationship));
+#elif defined(__linux__)
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return 0;
+  std::set<std::string> cores;
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (!CPU_ISSET(cpu, &allowed)) continue;
+    std::string siblings = std::to_string(cpu);
+    std::ifstream("/sys/devices/system/cpu/cpu" + siblings + "/topology/thread_siblings_list") >> siblings;
+    cores.insert(siblings);
+  }
+  return static_cast<int>(cores.size());
+#else
+  return 0;
+#endif
+}
+
+}  // namespace
+
+int PhysicalCores() {
+  const int cores = CountCores();
+  return cores > 0 ? cores : std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+void Relax() {
+#ifdef __aarch64__
+  asm volatile("yield");
+#else
+  _mm_pause();
+#endif
+}
+
+FloatMode::FloatMode() : saved_(ReadMode()) { WriteMode(kRunMode); }
+FloatMode::~FloatMode() { WriteMode(saved_); }
+
+}  // namespace tl

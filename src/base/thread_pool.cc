@@ -1,0 +1,136 @@
+#include "base/thread_pool.h"
+
+#include <algorithm>
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+#include "base/machine.h"
+
+namespace tl {
+namespace {
+
+using Body = FunctionRef<void(int64_t, int)>;
+
+// Longer than the gaps between the loops of a run, so that workers are woken once per run.
+constexpr std::chrono::microseconds kSpinTime{300};
+
+}  // namespace
+
+// The caller never waits for a worker to wake: a loop is open for joining until its last task has been taken.
+class ThreadPool::Workers {
+ public:
+  explicit Workers(int threads) : shares_(threads) {
+    threads_.reserve(threads);
+    try {
+      for (int thread = 1; thread < threads; ++thread) threads_.emplace_back([this, thread] { Work(thread); });
+    } catch (const std::system_error&) {
+      // The threads that did start take the shares of the others.
+    }
+  }
+
+  ~Workers() {
+    stopping_ = true;
+    WakeAll();
+    for (std::thread& thread : threads_) thread.join();
+  }
+
+  void Run(int64_t tasks, const Body& body) {
+    const auto count = static_cast<int64_t>(shares_.size());
+    for (int64_t i = 0; i < count; ++i) {
+      shares_[i].next.store(tasks * i / count, std::memory_order_relaxed);
+      shares_[i].end = tasks * (i + 1) / count;
+    }
+    body_ = &body;
+    ++loop_;
+    if (sleepers_ > 0) WakeAll();
+    TakeTasks(0);
+    ++loop_;
+    for (int spins = 0; inside_ > 0; ++spins) spins < 4096 ? Relax() : std::this_thread::yield();
+  }
+
+ private:
+  struct alignas(64) Share {
+    std::atomic<int64_t> next{0};
+    int64_t end = 0;
+  };
+
+  void WakeAll() {
+    const std::lock_guard lock(mutex_);
+    wake_.notify_all();
+  }
+
+  void TakeTasks(int thread) {
+    for (size_t i = 0; i < shares_.size(); ++i) {
+      Share& share = shares_[(thread + i) % shares_.size()];
+      while (share.next.load(std::memory_order_relaxed) < share.end) {
+        const int64_t task = share.next.fetch_add(1, std::memory_order_relaxed);
+        if (task < share.end) (*body_)(task, thread);
+      }
+    }
+  }
+
+  void WaitForChange(uint32_t seen) {
+    const auto changed = [&] { return loop_ != seen || stopping_; };
+    const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
+    do {
+      for (int spins = 0; spins < 256; ++spins) {
+        if (changed()) return;
+        Relax();
+      }
+      std::this_thread::yield();  // With more threads than cores, the one that is waited for may need this core.
+    } while (std::chrono::steady_clock::now() < deadline);
+    std::unique_lock lock(mutex_);
+    ++sleepers_;
+    wake_.wait(lock, changed);
+    --sleepers_;
+  }
+
+  void Work(int thread) {
+    const FloatMode mode;
+    for (uint32_t seen = 0; !stopping_;) {
+      WaitForChange(seen);
+      seen = loop_;
+      if (seen % 2 == 0) continue;
+      ++inside_;
+      if (loop_ == seen) TakeTasks(thread);
+      --inside_;
+    }
+  }
+
+  alignas(64) std::atomic<uint32_t> loop_{0};  // Odd while a loop is open.
+  const Body* body_ = nullptr;
+  std::atomic<int> sleepers_{0};
+  std::atomic<bool> stopping_{false};
+  std::vector<Share> shares_;
+  alignas(64) std::atomic<int> inside_{0};
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::vector<std::thread> threads_;
+};
+
+ThreadPool::ThreadPool(int threads) : threads_(std::clamp(threads, 1, kMaxThreads)) {}
+ThreadPool::~ThreadPool() = default;
+
+void ThreadPool::For(int64_t tasks, Body body) {
+  if (threads_ == 1 || tasks <= 1) {
+    for (int64_t task = 0; task < tasks; ++task) body(task, 0);
+    return;
+  }
+  if (!workers_) workers_ = std::make_unique<Workers>(threads_);
+  workers_->Run(tasks, body);
+}
+
+void ThreadPool::ForRanges(int64_t count, int64_t cost, FunctionRef<void(int64_t, int64_t, int)> body) {
+  if (count <= 0) return;
+  constexpr int64_t kLeastTaskCost = 64 << 10;
+  const int64_t least_items = std::max<int64_t>(1, kLeastTaskCost / std::max<int64_t>(cost, 1));
+  const int64_t tasks = threads_ == 1 ? 1 : std::clamp<int64_t>(count / least_items, 1, int64_t{4} * threads_);
+  For(tasks, [&](int64_t task, int thread) { body(count * task / tasks, count * (task + 1) / tasks, thread); });
+}
+
+}  // namespace tl

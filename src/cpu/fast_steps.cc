@@ -1,0 +1,16 @@
+#include "cpu/fast_steps.h"
+
+#include <initializer_list>
+
+namespace tl::cpu {
+
+Step SingleNodeStep(const PlanNode& node, const Context& context) {
+  const std::initializer_list<Accelerator> accelerators = {};
+  Step step = PortableStep(node);
+  for (const Accelerator accelerate : accelerators) {
+    if (accelerate(node, context, step)) break;
+  }
+  return step;
+}
+
+}  // namespace tl::cpu

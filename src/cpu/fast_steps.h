@@ -1,0 +1,14 @@
+// Fast kernels for single nodes. Each function is given a PortableStep of the node. If it has something faster for this
+// op, these types and these shapes, it replaces `run` (and sets `scratch_bytes`) and returns true.
+#pragma once
+
+#include "cpu/context.h"
+
+namespace tl::cpu {
+
+using Accelerator = bool (*)(const PlanNode& node, const Context& context, Step& step);
+
+// The fastest step that there is for the node by itself.
+Step SingleNodeStep(const PlanNode& node, const Context& context);
+
+}  // namespace tl::cpu

@@ -1,0 +1,20 @@
+#include "graph/environment.h"
+
+namespace tl {
+
+int32_t Resources::Handle(std::string_view name) {
+  if (const auto found = handles_.find(name); found != handles_.end()) return found->second;
+  slots_.emplace_back();
+  return handles_[std::string(name)] = static_cast<int32_t>(slots_.size() - 1);
+}
+
+void Resources::Reset() {
+  for (auto& slot : slots_) slot.reset();
+}
+
+std::unique_ptr<Resource>& Resources::Slot(int32_t handle) {
+  Require(handle >= 0 && handle < std::ssize(slots_), "{} is not the handle of a resource", handle);
+  return slots_[handle];
+}
+
+}  // namespace tl

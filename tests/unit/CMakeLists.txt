@@ -1,0 +1,23 @@
+find_package(GTest REQUIRED)
+
+# Each *_test.cc is a program, so that one can be rebuilt alone. `unit_tests` builds them all.
+file(GLOB tests CONFIGURE_DEPENDS *_test.cc)
+file(GLOB support CONFIGURE_DEPENDS *.cc)
+list(FILTER support EXCLUDE REGEX "_test\\.cc$")
+
+# Optimising tests takes longer than running them.
+if(NOT MSVC)
+  add_compile_options(-O0)
+endif()
+
+add_custom_target(unit_tests)
+add_library(test_support STATIC ${support})
+target_link_libraries(test_support PUBLIC tensorling_engine GTest::gtest)
+foreach(source ${tests})
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE test_support GTest::gtest_main)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  add_test(NAME ${name} COMMAND ${name})
+  add_dependencies(unit_tests ${name})
+endforeach()
