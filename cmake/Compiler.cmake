@@ -13,9 +13,16 @@ if(MSVC)
 else()
   # The vector code is written by hand, so -O3 would add only build time and size.
   string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+  string(REPLACE "-O3" "-O2" CMAKE_C_FLAGS_RELEASE "${CMAKE_C_FLAGS_RELEASE}")
   # Without contraction, quantised results are the same on every instruction set.
   target_compile_options(tensorling_options INTERFACE
     $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wno-missing-field-initializers -Wno-psabi -ffp-contract=off -fno-math-errno
                               -ffunction-sections -fdata-sections>)
   target_link_options(tensorling_options INTERFACE LINKER:--gc-sections)
+endif()
+
+if(TENSORLING_SANITIZE)
+  add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-fsanitize=address,undefined,float-cast-overflow>
+                      $<$<COMPILE_LANGUAGE:C,CXX>:-fno-sanitize-recover=all>)
+  add_link_options(-fsanitize=address,undefined)
 endif()
