@@ -1,0 +1,323 @@
+#include "ops/detection.h"
+
+#include <cmath>
+#include <limits>
+
+#include "base/checked.h"
+
+namespace tl {
+namespace {
+
+struct Box {
+  float top;
+  float left;
+  float bottom;
+  float right;
+
+  float area() const { return (bottom - top) * (right - left); }
+};
+
+// Intersection over union.
+float Overlap(const Box& a, const Box& b) {
+  if (a.area() <= 0 || b.area() <= 0) return 0;
+  const float height = std::min(a.bottom, b.bottom) - std::max(a.top, b.top);
+  const float width = std::min(a.right, b.right) - std::max(a.left, b.left);
+  const float shared = std::max(height, 0.0F) * std::max(width, 0.0F);
+  return shared / (a.area() + b.area() - shared);
+}
+
+struct Candidate {
+  float score;  // Never NaN.
+  int32_t index;
+  int32_t compared = 0;  // With how many of the chosen boxes.
+};
+
+// Gives the best candidate first. Only those that are taken cost a logarithm.
+class Ranking {
+ public:
+  explicit Ranking(std::vector<Candidate> candidates) : heap_(std::move(candidates)) {
+    std::ranges::make_heap(heap_, kIsWorse);
+  }
+
+  bool empty() const { return heap_.empty(); }
+
+  Candidate Take() {
+    std::ranges::pop_heap(heap_, kIsWorse);
+    const Candidate best = heap_.back();
+    heap_.pop_back();
+    return best;
+  }
+
+  void Add(const Candidate& candidate) {
+    heap_.push_back(candidate);
+    std::ranges::push_heap(heap_, kIsWorse);
+  }
+
+ private:
+  static constexpr auto kIsWorse = [](const Candidate& a, const Candidate& b) {
+    return a.score != b.score ? a.score < b.score : a.index > b.index;
+  };
+
+  std::vector<Candidate> heap_;
+};
+
+void ClearOutputs(const RunContext& context) {
+  for (int i = 0; i < context.output_count(); ++i) {
+    std::fill_n(context.output(i).as<char>(), context.output(i).bytes(), 0);
+  }
+}
+
+Box BetweenCorners(const float* corners) {
+  const auto [top, bottom] = std::minmax(corners[0], corners[2]);
+  const auto [left, right] = std::minmax(corners[1], corners[3]);
+  return {top, left, bottom, right};
+}
+
+// The largest of one or more numbers, or the lowest finite one if all are NaN. Compilers vectorise the blocks.
+template <class T>
+T Largest(const T* values, int64_t count) {
+  constexpr int64_t kBlock = 16;
+  T largest = std::numeric_limits<T>::lowest();
+  std::array<T, kBlock> lanes;
+  if (count > kBlock) {
+    lanes.fill(largest);
+    for (int64_t i = 0; i < count; i += kBlock) {
+      const T* block = values + std::min(i, count - kBlock);
+      for (int lane = 0; lane < kBlock; ++lane) lanes[lane] = block[lane] > lanes[lane] ? block[lane] : lanes[lane];
+    }
+    for (const T lane : lanes) largest = lane > largest ? lane : largest;
+    return largest;
+  }
+  for (int64_t i = 0; i < count; ++i) largest = values[i] > largest ? values[i] : largest;
+  return largest;
+}
+
+// The real numbers in a float32 or 8-bit tensor, as rows of its last dimension.
+class Matrix {
+ public:
+  explicit Matrix(const Tensor& tensor)
+      : tensor_(tensor),
+        columns_(tensor.shape.back()),
+        scale_(Is8Bit(tensor.dtype) ? tensor.scale() : 1),
+        zero_point_(Is8Bit(tensor.dtype) ? tensor.zero_point() : 0) {}
+
+  float At(int64_t row, int64_t column) const {
+    return Read(row, column, [](const auto* stored) { return *stored; });
+  }
+  float LargestFrom(int64_t row, int64_t column) const {
+    return Read(row, column, [&](const auto* stored) { return Largest(stored, columns_ - column); });
+  }
+
+ private:
+  template <class Pick>
+  float Read(int64_t row, int64_t column, const Pick& pick) const {
+    const int64_t index = row * columns_ + column;
+    if (tensor_.dtype == DType::kF32) return pick(tensor_.as<float>() + index);
+    const int stored =
+        tensor_.dtype == DType::kU8 ? pick(tensor_.as<uint8_t>() + index) : pick(tensor_.as<int8_t>() + index);
+    return static_cast<float>(stored - zero_point_) * scale_;
+  }
+
+  const Tensor& tensor_;
+  int64_t columns_;
+  float scale_;
+  int32_t zero_point_;
+};
+
+struct Detection {
+  Box box;
+  float score;
+  int32_t anchor;
+  int32_t label;
+};
+
+// One run of DetectBoxes. It decodes only the boxes that it has to look at.
+class Detector {
+ public:
+  Detector(const DetectBoxes& op, const RunContext& context)
+      : op_(op),
+        context_(context),
+        offsets_(context.input(0)),
+        scores_(context.input(1)),
+        anchors_(context.input(2)),
+        anchor_count_(static_cast<int32_t>(context.input(1).shape[1])),
+        first_class_(context.input(1).shape[2] - op.classes) {}
+
+  // These return the number of detections.
+  int64_t DetectByBestClass() const {
+    const std::vector<Detection> detections = Choose(
+        [&](int32_t anchor) { return scores_.LargestFrom(anchor, first_class_); }, op_.min_score, op_.max_detections);
+    int64_t slot = 0;
+    for (Detection detection : detections) {
+      Ranking labels = Rank([&](int32_t label) { return scores_.At(detection.anchor, first_class_ + label); },
+                            op_.classes, -std::numeric_limits<float>::infinity());
+      for (int64_t i = 0; i < op_.classes_per_detection && !labels.empty(); ++i) {
+        const Candidate label = labels.Take();
+        detection.label = label.index;
+        detection.score = label.score;
+        Write(slot + i, detection);
+      }
+      slot += op_.classes_per_detection;
+    }
+    return std::ssize(detections);
+  }
+
+  int64_t DetectInEachClass() const {
+    std::vector<Detection> best;
+    float min_score = op_.min_score;
+    for (int32_t label = 0; label < op_.classes; ++label) {
+      const auto score = [&](int32_t anchor) { return scores_.At(anchor, first_class_ + label); };
+      for (Detection detection : Choose(score, min_score, std::min(op_.detections_per_class, op_.max_detections))) {
+        detection.label = label;
+        best.insert(std::ranges::upper_bound(best, detection.score, std::greater(), &Detection::score), detection);
+        if (std::ssize(best) > op_.max_detections) best.pop_back();
+        if (std::ssize(best) == op_.max_detections) min_score = best.back().score;
+      }
+    }
+    for (int64_t slot = 0; slot < std::ssize(best); ++slot) Write(slot, best[slot]);
+    return std::ssize(best);
+  }
+
+ private:
+  static Ranking Rank(FunctionRef<float(int32_t)> score_of, int64_t count, float min_score) {
+    std::vector<Candidate> candidates;
+    for (int32_t index = 0; index < count; ++index) {
+      if (const float score = score_of(index); score >= min_score) candidates.push_back({score, index});
+    }
+    return Ranking(std::move(candidates));
+  }
+
+  std::vector<Detection> Choose(FunctionRef<float(int32_t)> score_of, float min_score, int64_t most) const {
+    std::vector<Detection> chosen;
+    for (Ranking ranking = Rank(score_of, anchor_count_, min_score); std::ssize(chosen) < most && !ranking.empty();) {
+      context_.environment().CheckCancelled();
+      const Candidate next = ranking.Take();
+      const Box box = Decode(next.index);
+      const auto suppresses = [&](const Detection& other) { return Overlap(other.box, box) > op_.max_overlap; };
+      if (std::ranges::none_of(chosen, suppresses)) chosen.push_back({box, next.score, next.index, 0});
+    }
+    return chosen;
+  }
+
+  Box Decode(int32_t anchor) const {
+    const auto offset = [&](int i) { return double{offsets_.At(anchor, i)} / op_.divisors[i]; };
+    const auto extent = [&](int axis) {
+      const double size = anchors_.At(anchor, axis + 2);
+      const auto centre = static_cast<float>(offset(axis) * size + anchors_.At(anchor, axis));
+      const auto half = static_cast<float>(0.5 * std::exp(offset(axis + 2)) * size);
+      return std::pair(centre - half, centre + half);
+    };
+    const auto [top, bottom] = extent(0);
+    const auto [left, right] = extent(1);
+    Require(!(top > bottom || left > right), "anchor {} has a negative size", anchor);
+    return {top, left, bottom, right};
+  }
+
+  void Write(int64_t slot, const Detection& detection) const {
+    CopyBytes(context_.output(0).as<float>() + 4 * slot, &detection.box, sizeof(Box));
+    context_.output(1).as<float>()[slot] = static_cast<float>(detection.label);
+    context_.output(2).as<float>()[slot] = detection.score;
+  }
+
+  const DetectBoxes& op_;
+  const RunContext& context_;
+  Matrix offsets_;
+  Matrix scores_;
+  Matrix anchors_;
+  int32_t anchor_count_;
+  int64_t first_class_;
+};
+
+}  // namespace
+
+void NonMaxSuppression::Infer(InferContext& context) const {
+  context.ExpectInputs(soft ? 6 : 5);
+  for (int i = 0; i < context.input_count(); ++i) {
+    context.ExpectType(i, i == 2 ? DType::kI32 : DType::kF32);
+    Require(i < 2 || context.input(i).count() == 1, "input {} has shape {}, expected a scalar", i,
+            context.input(i).shape);
+  }
+  const auto count = CheckedCast<int32_t>(context.input(1, 1).count());
+  Require(context.input(0).shape == Shape{count, 4}, "the boxes have shape {}, expected [{}, 4]",
+          context.input(0).shape, count);
+  const int64_t most = context.input_value(2).IntegerAt(0);
+  Require(most >= 0, "it is to choose {} boxes", most);
+  context.SetOutput(0, DType::kI32, {most});
+  if (soft) context.SetOutput(1, DType::kF32, {most});
+  context.SetOutput(soft ? 2 : 1, DType::kI32, {});
+}
+
+void NonMaxSuppression::Run(RunContext& context) const {
+  const float* corners = context.input(0).as<float>();
+  const float* scores = context.input(1).as<float>();
+  const float overlap_limit = *context.input(3).as<float>();
+  const float score_limit = *context.input(4).as<float>();
+  const float sigma = soft ? *context.input(5).as<float>() : 0;
+  Require(sigma >= 0, "sigma is {}, expected 0 or more", sigma);
+  ClearOutputs(context);
+  std::vector<Candidate> candidates;
+  for (int32_t i = 0; i < context.input(1).count(); ++i) {
+    if (scores[i] > score_limit) candidates.push_back({scores[i], i});
+  }
+  std::vector<Box> chosen;
+  for (Ranking ranking(std::move(candidates)); std::ssize(chosen) < context.output(0).count() && !ranking.empty();) {
+    context.environment().CheckCancelled();
+    const Candidate next = ranking.Take();
+    const Box box = BetweenCorners(corners + int64_t{4} * next.index);
+    const auto count = static_cast<int32_t>(chosen.size());
+    float score = next.score;
+    for (int32_t other = count - 1; other >= next.compared && score > score_limit; --other) {
+      const float overlap = Overlap(box, chosen[other]);
+      if (sigma > 0) score *= std::exp(-0.5F / sigma * overlap * overlap);
+      if (overlap >= overlap_limit) score = score_limit;
+    }
+    if (score == next.score) {
+      context.output(0).as<int32_t>()[count] = next.index;
+      if (soft) context.output(1).as<float>()[count] = score;
+      chosen.push_back(box);
+    } else if (score > score_limit) {
+      ranking.Add({score, next.index, count});
+    }
+  }
+  *context.output(soft ? 2 : 1).as<int32_t>() = static_cast<int32_t>(chosen.size());
+}
+
+void DetectBoxes::Infer(InferContext& context) const {
+  context.ExpectInputs(3);
+  for (int i = 0; i < 3; ++i) {
+    if (!Is8Bit(context.input(i).dtype)) {
+      context.ExpectType(i, DType::kF32);
+    } else {
+      context.input(i).scale();  // Checks that there is one.
+    }
+  }
+  const Shape& offsets = context.input(0, 3).shape;
+  const Shape& scores = context.input(1, 3).shape;
+  const Shape& anchors = context.input(2, 2).shape;
+  const auto count = CheckedCast<int32_t>(offsets[1]);
+  Require(offsets[0] == 1 && offsets[2] >= 4, "the boxes have shape {}, expected [1, N, 4 or more]", offsets);
+  Require(CheckedCast<int32_t>(classes) >= 1, "it has {} classes", classes);
+  Require(scores == Shape{1, count, classes} || scores == Shape{1, count, classes + 1},
+          "the scores have shape {}, expected [1, {}, {} or {}]", scores, count, classes, classes + 1);
+  Require(anchors[0] >= count && anchors[1] == 4, "the anchors have shape {}, expected [{}, 4]", anchors, count);
+  Require(max_detections >= 0, "it is to find {} detections", max_detections);
+  Require(classes_per_detection >= 1, "it is to list {} classes for a detection", classes_per_detection);
+  Require(!per_class || detections_per_class >= 1, "it is to find {} detections in a class", detections_per_class);
+  Require(max_overlap > 0 && max_overlap <= 1, "the overlap threshold is {}, expected above 0 and at most 1",
+          max_overlap);
+  Require(std::ranges::count(divisors, 0.0F) == 0, "a scale of the boxes is 0");
+  const int64_t slots = CheckedMul(max_detections, classes_per_detection);
+  context.SetOutput(0, DType::kF32, {1, slots, 4});
+  context.SetOutput(1, DType::kF32, {1, slots});
+  context.SetOutput(2, DType::kF32, {1, slots});
+  context.SetOutput(3, DType::kF32, {1});
+}
+
+void DetectBoxes::Run(RunContext& context) const {
+  ClearOutputs(context);
+  const Detector detector(*this, context);
+  const int64_t count = per_class ? detector.DetectInEachClass() : detector.DetectByBestClass();
+  *context.output(3).as<float>() = static_cast<float>(count);
+}
+
+}  // namespace tl

@@ -1,0 +1,42 @@
+// Spectra of signals.
+#pragma once
+
+#include "graph/op.h"
+
+namespace tl {
+
+// Inputs: float32 [..., H, W], and the two lengths to which its last axes are cut or padded with zeros. The output is
+// complex64 [..., length[0], length[1] / 2 + 1].
+struct RealFft2d {
+  static constexpr std::string_view kName = "RealFft2d";
+
+  void Infer(InferContext& context) const;
+  void Run(RunContext& context) const;
+};
+
+// [samples, channels] to [channels, frames, bins], through a periodic Hann window padded to a power of two.
+struct Spectrogram {
+  static constexpr std::string_view kName = "Spectrogram";
+
+  int64_t window = 0;
+  int64_t stride = 0;
+  bool squared = false;
+
+  void Infer(InferContext& context) const;
+  void Run(RunContext& context) const;
+};
+
+// Mel-frequency cepstral coefficients. Inputs: a squared spectrogram [channels, frames, bins], and the sample rate.
+struct Mfcc {
+  static constexpr std::string_view kName = "Mfcc";
+
+  double lowest_hertz = 20;
+  double highest_hertz = 4000;
+  int64_t bands = 40;
+  int64_t coefficients = 13;
+
+  void Infer(InferContext& context) const;
+  void Run(RunContext& context) const;
+};
+
+}  // namespace tl

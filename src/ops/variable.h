@@ -1,0 +1,54 @@
+// Tensors that a session keeps from one run to the next.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "graph/op.h"
+
+namespace tl {
+
+// The handle of a variable or table. All graphs of a module that give one name share one resource.
+struct ResourceHandle {
+  static constexpr std::string_view kName = "ResourceHandle";
+  static constexpr OpTraits kTraits = {.stateful = true};
+
+  std::string name;
+  Shape shape;  // Of one element.
+
+  void Infer(InferContext& context) const;
+  void Run(RunContext& context) const;
+};
+
+// Inputs: a handle, and optionally what to give until the variable is assigned. Without that it is an Error.
+struct ReadVariable {
+  static constexpr std::string_view kName = "ReadVariable";
+  static constexpr OpTraits kTraits = {.stateful = true};
+
+  std::optional<Shape> shape;  // If it is sure. A value with another count of elements is then an Error.
+
+  void Infer(InferContext& context) const;
+  void Run(RunContext& context) const;
+};
+
+// Inputs: a handle and the new value, of any type and shape.
+struct AssignVariable {
+  static constexpr std::string_view kName = "AssignVariable";
+  static constexpr OpTraits kTraits = {.stateful = true};
+
+  void Infer(InferContext& context) const;
+  void Run(RunContext& context) const;
+};
+
+// For ops whose input 0 is a handle.
+void ExpectHandle(const InferContext& context);
+
+template <class T>
+T& ResourceOf(const RunContext& context) {
+  return context.environment().resources().Get<T>(*context.input(0).as<int32_t>());
+}
+
+// Makes the characters of a string tensor last to the end of the run, whatever becomes of the resource that has them.
+void InternStrings(const Tensor& tensor, Environment& environment);
+
+}  // namespace tl
