@@ -1,0 +1,7 @@
+#include "import/tflite/converters.h"
+
+namespace tl::tflite {
+
+std::span<const Converter> MathConverters() { return {}; }
+
+}  // namespace tl::tflite
