@@ -18,6 +18,25 @@ struct GatherGeometry {
 // An Error unless every index is at least 0 and below `limit`.
 void CheckIndices(const Tensor& indices, int64_t limit);
 
+// Indices whose last axis holds positions along the leading axes of a tensor. Each position names a slice of it.
+class Positions {
+ public:
+  Positions(const TensorType& indices, const Shape& tensor);
+
+  int64_t count() const { return count_; }
+  int64_t slice_size() const { return tensor_.Count(depth_, tensor_.rank()); }
+  const Shape& slices() const { return slices_; }  // The shape of all the slices together.
+
+  // Where slice `i` begins in the tensor. A position out of range is an Error.
+  int64_t Offset(const Tensor& indices, int64_t i) const;
+
+ private:
+  Shape tensor_;
+  Shape slices_;
+  int depth_;
+  int64_t count_;
+};
+
 // Inputs: x and the indices, whose shape takes the place of `axis`.
 struct Gather {
   static constexpr std::string_view kName = "Gather";
@@ -38,8 +57,8 @@ struct GatherNd {
   void Run(RunContext& context) const;
 };
 
-// Inputs: a quantised table and a list of rows. The output is their real values, as float32. The table's scales are
-// one, one for each row, or one for each of a row's equal blocks.
+// Inputs: a quantised table and a list of rows. The output is their real values, as float32. The table has one
+// scale, or one for each row.
 struct EmbeddingLookup {
   static constexpr std::string_view kName = "EmbeddingLookup";
 

@@ -1,6 +1,7 @@
 // Ops that put a value around or between the elements.
 #pragma once
 
+#include "ops/integer_list.h"
 #include "ops/strided_copy.h"
 
 namespace tl {
@@ -13,10 +14,7 @@ struct Pad {
     kReflect,    // c b | a b c | b a
     kSymmetric,  // b a | a b c | c b
   };
-  struct Amounts {
-    Shape before;
-    Shape after;
-  };
+  using Amounts = Margins;
 
   Mode mode = Mode::kConstant;
 

@@ -58,7 +58,8 @@ struct Pool {
   void Run(RunContext& context) const;
 };
 
-// Float32. Outputs: the maximum of each window, and, as float32 too, its first place there: row * width + column.
+// Float32. Outputs: the maximum of each window, and, as float32 too, its place there: row * width + column.
+// Of equal elements the leftmost wins, and then the highest.
 struct MaxPoolWithArgmax {
   static constexpr std::string_view kName = "MaxPoolWithArgmax";
 
@@ -69,6 +70,7 @@ struct MaxPoolWithArgmax {
 };
 
 // Float32. Inputs: the outputs of MaxPoolWithArgmax. Each value goes to its place in a window of zeros; windows adjoin.
+// A value whose place is outside the window is dropped.
 struct MaxUnpool {
   static constexpr std::string_view kName = "MaxUnpool";
 

@@ -24,7 +24,7 @@ struct Resize {
   bool half_pixel_centers = false;
 
   // For output `index` of an axis that goes from `input` to `output` elements. Nearest has only `low`.
-  ResizeTap Tap(int64_t input, int64_t output, int64_t index) const;
+  ResizeTap Tap(DType dtype, int64_t input, int64_t output, int64_t index) const;
   void Infer(InferContext& context) const;
   void Run(RunContext& context) const;
 };

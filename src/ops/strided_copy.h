@@ -6,7 +6,6 @@
 #pragma once
 
 #include <array>
-#include <span>
 
 #include "base/function_ref.h"
 #include "graph/op.h"
@@ -44,10 +43,6 @@ struct StridedCopy {
 using Element = std::array<std::byte, 16>;
 Element ZeroOf(const TensorType& type);
 
-// A scalar or a list of integers, as shapes, axes and positions are given.
-Shape ListOf(const Tensor& integers);
-int64_t ScalarOf(const Tensor& integer);
-
 class CopyContext : public Operands {
  public:
   using Sink = FunctionRef<void(const StridedCopy&)>;
@@ -62,12 +57,21 @@ class CopyContext : public Operands {
     if (copy.count() > 0) sink_(copy);
   }
 
+  // Copies all of input 0 to output 0, as a background.
+  void EmitInput() const;
+
   // Sets all of output 0 to the one element of `input`.
   void EmitFill(int input, bool background) const;
 
  private:
   Sink sink_;
 };
+
+// An Error unless input `i` is one element of the type of input 0.
+void ExpectElement(const InferContext& context, int i);
+
+// Between tensors of one element type. Offsets count elements.
+void CopyElements(const Tensor& to, int64_t to_offset, const Tensor& from, int64_t from_offset, int64_t count = 1);
 
 void RunCopy(const StridedCopy& copy, const RunContext& context);
 

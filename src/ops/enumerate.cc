@@ -1,0 +1,108 @@
+#include "ops/enumerate.h"
+
+#include <cmath>
+#include <unordered_map>
+
+#include "ops/integer_list.h"
+#include "ops/strided_copy.h"
+
+namespace tl {
+namespace {
+
+template <class T>
+int64_t RangeLength(T start, T limit, T step) {
+  Require((step > 0 && start <= limit) || (step < 0 && start >= limit), "steps of {} do not lead from {} to {}", step,
+          start, limit);
+  const auto checked = [&](auto length) {
+    Require(static_cast<double>(length) < 0x1p48, "the range from {} to {} in steps of {} is too long", start, limit,
+            step);
+    return static_cast<int64_t>(length);
+  };
+  if constexpr (std::is_floating_point_v<T>) {
+    return checked(std::ceil(std::abs((limit - start) / step)));
+  } else {
+    const uint64_t distance =
+        static_cast<uint64_t>(std::max(start, limit)) - static_cast<uint64_t>(std::min(start, limit));
+    const uint64_t stride = step > 0 ? static_cast<uint64_t>(step) : 0 - static_cast<uint64_t>(step);
+    return checked(distance / stride + (distance % stride != 0 ? 1 : 0));
+  }
+}
+
+std::string_view BytesAt(const Tensor& x, int64_t i) {
+  if (x.dtype == DType::kString) return x.as<StringRef>()[i].view();
+  const int64_t size = SizeOf(x.dtype);
+  return {x.as<char>() + i * size, static_cast<size_t>(size)};
+}
+
+// A float's sign, the top bit of its last byte, does not count.
+bool IsZero(const Tensor& x, int64_t i) {
+  const std::string_view bytes = BytesAt(x, i);
+  const int last = static_cast<uint8_t>(bytes.back()) & (IsFloat(x.dtype) ? 0x7f : 0xff);
+  return last == 0 && std::all_of(bytes.begin(), bytes.end() - 1, [](char byte) { return byte == 0; });
+}
+
+}  // namespace
+
+void Range::Infer(InferContext& context) const {
+  context.ExpectInputs(3);
+  const DType dtype = context.input(0).dtype;
+  for (int i = 0; i < 3; ++i) ExpectElement(context, i);
+  const auto length = [&]<class T>(T) {
+    return RangeLength(*context.input_value(0).as<T>(), *context.input_value(1).as<T>(),
+                       *context.input_value(2).as<T>());
+  };
+  if (dtype == DType::kF32) return context.SetOutput(0, dtype, {length(float{})});
+  context.SetOutput(0, dtype, {IndexType(context.input(0)) == DType::kI32 ? length(int32_t{}) : length(int64_t{})});
+}
+
+void Range::Run(RunContext& context) const {
+  const Tensor& y = context.output();
+  const auto count_up = [&]<class T>(T* values) {
+    values[0] = *context.input(0).as<T>();
+    const T step = *context.input(2).as<T>();
+    for (int64_t i = 1; i < y.count(); ++i) values[i] = values[i - 1] + step;
+  };
+  if (y.dtype == DType::kF32) return count_up(y.as<float>());
+  y.dtype == DType::kI32 ? count_up(y.as<int32_t>()) : count_up(y.as<int64_t>());
+}
+
+void Where::Infer(InferContext& context) const {
+  context.ExpectInputs(1);
+  const DType dtype = context.input(0).dtype;
+  if (dtype > DType::kBool) Unsupported("the condition is {}, expected bool or real numbers", dtype);
+  context.SetDynamicOutput(0, DType::kI64);
+}
+
+void Where::Run(RunContext& context) const {
+  const Tensor& x = context.input(0);
+  int64_t count = 0;
+  for (int64_t i = 0; i < x.count(); ++i) count += IsZero(x, i) ? 0 : 1;
+  int64_t* positions = context.AllocateOutput(0, {count, x.rank()}).as<int64_t>();
+  Shape index = Shape::Filled(x.rank(), 0);
+  for (int64_t i = 0; i < x.count(); ++i, NextIndex(index, x.shape)) {
+    if (!IsZero(x, i)) positions = std::copy(index.begin(), index.end(), positions);
+  }
+}
+
+void Unique::Infer(InferContext& context) const {
+  context.ExpectInputs(1);
+  const TensorType& x = context.input(0, 1);
+  context.SetDynamicOutput(0, x.dtype);
+  context.SetOutput(1, IndexType(context.output(1)), x.shape);
+}
+
+void Unique::Run(RunContext& context) const {
+  const Tensor& x = context.input(0);
+  std::unordered_map<std::string_view, int64_t> numbers;
+  std::vector<int64_t> firsts;
+  for (int64_t i = 0; i < x.count(); ++i) {
+    const std::string_view key = IsFloat(x.dtype) && IsZero(x, i) ? "" : BytesAt(x, i);
+    const auto [entry, is_new] = numbers.try_emplace(key, std::ssize(firsts));
+    if (is_new) firsts.push_back(i);
+    StoreIndex(context.output(1), i, entry->second);
+  }
+  const Tensor& distinct = context.AllocateOutput(0, {std::ssize(firsts)});
+  for (int64_t i = 0; i < distinct.count(); ++i) CopyElements(distinct, i, x, firsts[i]);
+}
+
+}  // namespace tl

@@ -1,0 +1,84 @@
+#include "ops/strided_copy.h"
+
+#include <cstring>
+
+namespace tl {
+namespace {
+
+void CopyAxes(std::span<const StridedCopy::Axis> axes, int64_t size, const std::byte* from, std::byte* to) {
+  const StridedCopy::Axis axis = axes.empty() ? StridedCopy::Axis{1, 1, 1} : axes[0];
+  if (axes.size() <= 1 && axis.from == 1 && axis.to == 1) return CopyBytes(to, from, axis.count * size);
+  if (axes.size() == 1 && axis.from == 0 && axis.to == 1) {  // A fill doubles what it has written.
+    CopyBytes(to, from, size);
+    for (int64_t done = 1; done < axis.count; done *= 2)
+      CopyBytes(to + done * size, to, std::min(done, axis.count - done) * size);
+    return;
+  }
+  for (int64_t i = 0; i < axis.count; ++i) {
+    CopyAxes(axes.subspan(1), size, from + i * axis.from * size, to + i * axis.to * size);
+  }
+}
+
+}  // namespace
+
+StridedCopy& StridedCopy::Add(int64_t count, int64_t from_stride, int64_t to_stride) {
+  if (count == 1) return *this;
+  if (rank > 0 && axes[rank - 1].from == count * from_stride && axes[rank - 1].to == count * to_stride) {
+    axes[rank - 1] = {axes[rank - 1].count * count, from_stride, to_stride};
+  } else {
+    axes.at(rank++) = {count, from_stride, to_stride};
+  }
+  return *this;
+}
+
+StridedCopy& StridedCopy::Add(const Shape& counts, const Shape& from_strides, const Shape& to_strides) {
+  for (int axis = 0; axis < counts.rank(); ++axis) Add(counts[axis], from_strides[axis], to_strides[axis]);
+  return *this;
+}
+
+int64_t StridedCopy::count() const {
+  int64_t product = 1;
+  for (int axis = 0; axis < rank; ++axis) product *= axes[axis].count;
+  return product;
+}
+
+Element ZeroOf(const TensorType& type) {
+  Element zero{};
+  if (type.quantization && type.quantization->per_tensor() && IsInteger(type.dtype)) {
+    const int64_t stored = type.quantization->zero_point();
+    std::memcpy(zero.data(), &stored, sizeof(stored));  // Every target is little-endian.
+  }
+  return zero;
+}
+
+const Tensor& CopyContext::input_value(int i) const {
+  if (Input(i).data == nullptr && Input(i).count() > 0) throw ValueNeeded();
+  return Input(i);
+}
+
+void CopyContext::EmitInput() const { Emit(StridedCopy{.background = true}.Add(input(0).count(), 1, 1)); }
+
+void CopyContext::EmitFill(int input, bool background) const {
+  Emit(StridedCopy{.input = input, .background = background}.Add(output().count(), 0, 1));
+}
+
+void ExpectElement(const InferContext& context, int i) {
+  context.ExpectType(i, context.input(0).dtype);
+  Require(context.input(i).count() == 1, "input {} has shape {}, expected one element", i, context.input(i).shape);
+}
+
+void CopyElements(const Tensor& to, int64_t to_offset, const Tensor& from, int64_t from_offset, int64_t count) {
+  const int64_t size = SizeOf(to.dtype);
+  CopyBytes(to.as<std::byte>() + to_offset * size, from.as<std::byte>() + from_offset * size, count * size);
+}
+
+void RunCopy(const StridedCopy& copy, const RunContext& context) {
+  const Tensor& output = context.output(copy.output);
+  const Element zero = ZeroOf(output);
+  const std::byte* input = copy.input == StridedCopy::kZero ? zero.data() : context.input(copy.input).as<std::byte>();
+  const int64_t size = SizeOf(output.dtype);
+  CopyAxes(std::span(copy.axes).first(copy.rank), size, input + copy.from * size,
+           output.as<std::byte>() + copy.to * size);
+}
+
+}  // namespace tl
