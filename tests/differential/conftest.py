@@ -1,0 +1,12 @@
+import harness
+import pytest
+
+
+@pytest.fixture(autouse=True)
+def seeded(request):
+    harness.seed(request.node.name)
+
+
+def pytest_collection_modifyitems(items):
+    """Coverage is judged by what has run, so it comes last."""
+    items.sort(key=lambda item: item.path.name == "test_coverage.py")
