@@ -46,6 +46,8 @@ struct Step {
   int64_t operations = 0;                       // Multiplies and adds, where those are the work.
   bool view = false;                            // Need not run if outputs[0] can share the memory of inputs[0].
   std::function<void(const StepContext&)> run;  // Allocates nothing.
+
+  std::string_view label() const { return source != nullptr ? source->label : name; }
 };
 
 class Backend {
@@ -55,6 +57,9 @@ class Backend {
   // Steps that, in their order, do the work of `nodes`. These have passed Infer, are in an order in which they can run,
   // and may be only part of a stage: `uses` tells whether a value is read elsewhere.
   virtual std::vector<Step> Compile(std::span<const PlanNode> nodes) = 0;
+
+  // Copies the bytes of `from` to `to`. Only a back end with a device is given tensors that are on_device.
+  virtual void Copy(const Tensor& from, const Tensor& to) { CopyBytes(to.data, from.data, from.bytes()); }
 };
 
 // Runs the node's portable kernel.

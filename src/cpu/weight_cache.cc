@@ -1,0 +1,33 @@
+#include "cpu/weight_cache.h"
+
+namespace tl::cpu {
+
+WeightCache::Key& WeightCache::Key::Add(const Tensor* constant) {
+  if (constant == nullptr) return Add({0});
+  owners_.push_back(constant->owner);
+  Add({reinterpret_cast<intptr_t>(constant->data), reinterpret_cast<intptr_t>(constant->quantization.get()),
+       static_cast<int64_t>(constant->dtype), constant->rank()});
+  numbers_.insert(numbers_.end(), constant->shape.begin(), constant->shape.end());
+  return *this;
+}
+
+WeightCache::Key& WeightCache::Key::Add(std::initializer_list<int64_t> numbers) {
+  numbers_.insert(numbers_.end(), numbers);
+  return *this;
+}
+
+std::shared_ptr<const void> WeightCache::Find(const Key& key, FunctionRef<std::shared_ptr<const void>()> make) {
+  const std::lock_guard lock(mutex_);
+  if (entries_.size() >= sweep_at_) {
+    std::erase_if(entries_, [](const auto& entry) { return entry.second.expired(); });
+    sweep_at_ = 2 * entries_.size() + 64;
+  }
+  std::weak_ptr<const void>& entry = entries_[key.numbers_];
+  if (auto packed = entry.lock()) return packed;
+  const auto held = std::make_shared<std::pair<std::shared_ptr<const void>, Key>>(make(), key);
+  std::shared_ptr<const void> packed(held, held->first.get());
+  entry = packed;
+  return packed;
+}
+
+}  // namespace tl::cpu

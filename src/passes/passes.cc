@@ -1,0 +1,32 @@
+#include "passes/passes.h"
+
+#include <algorithm>
+
+namespace tl {
+namespace {
+
+template <void (*kRewrite)(Graph&)>
+void OnEachGraph(Module& module) {
+  std::ranges::for_each(module.graphs, kRewrite);
+}
+
+struct Pass {
+  std::string_view name;
+  void (*run)(Module&);
+};
+
+constexpr Pass kPasses[] = {
+    {"fold constants", OnEachGraph<FoldConstants>},
+    {"prune", OnEachGraph<Prune>},
+};
+
+}  // namespace
+
+void Optimize(Module& module) {
+  for (const Pass& pass : kPasses) {
+    pass.run(module);
+    WithContext(fmt::format("after the pass \"{}\"", pass.name), [&] { Check(module); });
+  }
+}
+
+}  // namespace tl

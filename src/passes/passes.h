@@ -1,0 +1,17 @@
+// Rewrites that hold for every input shape. What depends on shapes is left to the planner and the back ends.
+#pragma once
+
+#include "graph/graph.h"
+
+namespace tl {
+
+// Runs the passes in their order, and checks the module after each.
+void Optimize(Module& module);
+
+// Replaces nodes whose inputs are all constant by their results, once for all plans and sessions.
+void FoldConstants(Graph& graph);
+
+// Drops the nodes that no output and no stateful node needs, and the constants that are no longer read.
+void Prune(Graph& graph);
+
+}  // namespace tl

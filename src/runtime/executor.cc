@@ -1,0 +1,180 @@
+#include "runtime/executor.h"
+
+#include <algorithm>
+
+namespace tl {
+namespace {
+
+// Bounds on the cache: shapes kept for one stage, and stages in all beyond those of a single run.
+constexpr size_t kMaxBranches = 16;
+constexpr size_t kMaxSpareStages = 1024;
+
+void CheckRoom(const Tensor& destination, const TensorType& result, const Value& declared) {
+  Require(destination.bytes() >= result.bytes(), "output \"{}\" is {} and takes {} bytes, but its memory has {}",
+          declared.name, result.ToString(), result.bytes(), destination.bytes());
+}
+
+void Point(Tensor& to, const Tensor& from) {
+  to.shape = from.shape;
+  to.data = from.data;
+  to.on_device = from.on_device;
+}
+
+}  // namespace
+
+Executor::Executor(const Graph& graph, Backend& backend, Environment& environment)
+    : graph_(graph), backend_(backend), environment_(environment), slots_(graph.values.size()) {
+  for (size_t id = 0; id < slots_.size(); ++id) slots_[id] = {graph.values[id], graph.values[id].is_constant()};
+  for (size_t i = 0; i < graph.nodes.size(); ++i) {
+    for (const ValueId id : graph.nodes[i].inputs) {
+      if (id != kNoValue) slots_[id].last_reader = i;
+    }
+  }
+  for (const ValueId id : graph.outputs) {
+    slots_[id].last_reader = graph.nodes.size();
+    results_.push_back(graph.values[id]);
+  }
+}
+
+void Executor::Prepare(std::span<const Tensor> inputs, std::span<const Tensor> destinations) {
+  Bind(*Begin(inputs, destinations).stage);
+}
+
+std::span<const Tensor> Executor::Run(std::span<const Tensor> inputs, std::span<const Tensor> destinations,
+                                      Profiler* profiler) {
+  for (Branch* branch = &Begin(inputs, destinations);;) {
+    const Stage& stage = *branch->stage;
+    Bind(stage);
+    RunSteps(stage, profiler);
+    if (stage.end == graph_.nodes.size()) break;
+
+    const Node& node = graph_.nodes[stage.end];
+    const auto run = [&] { WithContext(node.label, [&] { RunDynamicNode(node); }); };
+    if (profiler == nullptr) {
+      run();
+    } else {
+      profiler->Time({.name = std::string(node.op.name()), .source = &node},
+                     node.outputs.empty() ? nullptr : &slots_[node.outputs[0]], run);
+    }
+    key_.clear();
+    for (const ValueId id : node.outputs) AddToKey(slots_[id]);
+    branch = &Follow(branch->next, stage.end + 1);
+  }
+  retired_.clear();
+  Deliver(destinations);
+  return results_;
+}
+
+Executor::Branch& Executor::Begin(std::span<const Tensor> inputs, std::span<const Tensor> destinations) {
+  Require(inputs.size() == graph_.inputs.size(), "the graph is given {} inputs, and takes {}", inputs.size(),
+          graph_.inputs.size());
+  if (stages_planned_ > graph_.nodes.size() + kMaxSpareStages) {
+    retired_ = std::exchange(roots_, {});
+    stages_planned_ = 0;
+  }
+  key_.clear();
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    Slot& slot = slots_[graph_.inputs[i]];
+    Require(inputs[i].dtype == slot.dtype, "input {} of the graph is {}, and is given {}", i, slot.dtype,
+            inputs[i].dtype);
+    Point(slot, inputs[i]);
+    AddToKey(slot);
+  }
+  for (size_t i = 0; i < graph_.outputs.size(); ++i) {
+    const bool bound = i < destinations.size() && destinations[i].data != nullptr;
+    slots_[graph_.outputs[i]].destination = bound ? &destinations[i] : nullptr;
+    key_.push_back(bound && destinations[i].on_device ? 1 : 0);
+  }
+  return Follow(roots_, 0);
+}
+
+void Executor::AddToKey(const Tensor& tensor) {
+  key_.insert(key_.end(), tensor.shape.begin(), tensor.shape.end());
+  key_.push_back(tensor.on_device ? -2 : -1);
+}
+
+Executor::Branch& Executor::Follow(std::vector<Branch>& branches, size_t first_node) {
+  const auto found = std::ranges::find(branches, key_, &Branch::key);
+  if (found != branches.end()) {
+    std::rotate(branches.begin(), found, found + 1);
+  } else {
+    branches.insert(branches.begin(), {key_, PlanStage(graph_, first_node, slots_, backend_)});
+    if (branches.size() > kMaxBranches) branches.pop_back();
+    ++stages_planned_;
+  }
+  return branches.front();
+}
+
+void Executor::Bind(const Stage& stage) {
+  std::byte* arena = arena_.Reserve(stage.arena_bytes);
+  for (const auto& [value, offset] : stage.in_arena) value->data = arena + offset;
+  for (const auto& [value, id] : stage.imports) value->data = slots_[id].data;
+  for (const auto& [value, id] : stage.exports) {
+    Slot& slot = slots_[id];
+    slot.constant = value->constant;
+    if (value->constant) {
+      slot.owner = value->owner;
+    } else if (slot.destination != nullptr) {
+      CheckRoom(*slot.destination, *value, graph_.values[id]);
+      value->data = slot.destination->data;
+    } else {
+      value->data = slot.buffer.Reserve(value->bytes());
+    }
+    Point(slot, *value);
+  }
+  for (const auto& [value, source] : stage.aliases) value->data = source->data;
+}
+
+void Executor::RunSteps(const Stage& stage, Profiler* profiler) {
+  StepContext context{environment_, environment_.pool(), nullptr};
+  for (size_t i = 0; i < stage.steps.size(); ++i) {
+    const Step& step = stage.steps[i];
+    environment_.CheckCancelled();
+    context.scratch = arena_.data() + stage.scratch_offsets[i];
+    const auto run = [&] { step.run(context); };
+    if (profiler != nullptr) {
+      const auto timed = [&] { profiler->Time(step, step.outputs.empty() ? nullptr : step.outputs[0], run); };
+      WithContext(step.label(), timed);
+    } else {
+      WithContext(step.label(), run);
+    }
+  }
+}
+
+void Executor::RunDynamicNode(const Node& node) {
+  environment_.CheckCancelled();
+  node_inputs_.clear();
+  node_outputs_.clear();
+  node_buffers_.clear();
+  std::vector<Tensor> downloads;
+  for (const ValueId id : node.inputs) {
+    const Tensor* input = id == kNoValue ? nullptr : &slots_[id];
+    if (input != nullptr && input->on_device) {
+      downloads.reserve(node.inputs.size());
+      backend_.Copy(*input, downloads.emplace_back(Tensor::Allocate(*input)));
+      input = &downloads.back();
+    }
+    node_inputs_.push_back(input);
+  }
+  for (const ValueId id : node.outputs) {
+    slots_[id].constant = slots_[id].on_device = false;
+    node_outputs_.push_back(&slots_[id]);
+    node_buffers_.push_back(&slots_[id].buffer);
+  }
+  node.op.Evaluate(node_inputs_, node_outputs_, node_buffers_, environment_);
+}
+
+void Executor::Deliver(std::span<const Tensor> destinations) {
+  for (size_t i = 0; i < results_.size(); ++i) {
+    const Slot& slot = slots_[graph_.outputs[i]];
+    Tensor& result = results_[i];
+    Point(result, slot);
+    if (i >= destinations.size() || destinations[i].data == nullptr || destinations[i].data == slot.data) continue;
+    CheckRoom(destinations[i], slot, graph_.values[graph_.outputs[i]]);
+    result.data = destinations[i].data;
+    result.on_device = destinations[i].on_device;
+    backend_.Copy(slot, result);
+  }
+}
+
+}  // namespace tl

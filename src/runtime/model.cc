@@ -1,0 +1,80 @@
+#include "runtime/model.h"
+
+#include <algorithm>
+
+#include "import/import.h"
+#include "passes/passes.h"
+
+namespace tl {
+namespace {
+
+template <class Item>
+std::string ListNames(const std::vector<Item>& items, std::string Item::*name) {
+  std::string list;
+  for (const Item& item : items) list += fmt::format("{}\"{}\"", list.empty() ? "" : ", ", item.*name);
+  return list.empty() ? "none" : list;
+}
+
+std::vector<Signature::Port> PortsOf(const Graph& graph, const std::vector<ValueId>& ids) {
+  std::vector<Signature::Port> ports;
+  for (const ValueId id : ids) ports.push_back({graph.values[id].name, static_cast<int>(ports.size())});
+  return ports;
+}
+
+int PositionOf(const std::vector<Signature::Port>& ports, size_t index, std::string_view kind) {
+  Require(index < ports.size(), "there is no {} {}: the model has {}", kind, index, ports.size());
+  return ports[index].position;
+}
+
+std::shared_ptr<const Model> Load(const std::string& origin, FunctionRef<Bytes()> read) {
+  return WithContext(origin, [&] { return std::make_shared<const Model>(ImportModel(read()), origin); });
+}
+
+}  // namespace
+
+Model::Model(Module module, std::string origin) : module_(std::move(module)), origin_(std::move(origin)) {
+  Check(module_);
+  if (module_.problems.empty()) Optimize(module_);
+  const Graph& graph = module_.graphs[0];
+  main_ = {"", 0, PortsOf(graph, graph.inputs), PortsOf(graph, graph.outputs)};
+}
+
+std::shared_ptr<const Model> Model::FromFile(const std::string& path) {
+  return Load(path, [&] { return ReadFile(path); });
+}
+
+std::shared_ptr<const Model> Model::FromMemory(std::span<const std::byte> bytes) {
+  return Load("model in memory", [&] { return Bytes::CopyOf(bytes); });
+}
+
+const Signature& Model::signature(std::string_view key) const {
+  if (key.empty()) return main_;
+  const auto found = std::ranges::find(module_.signatures, key, &Signature::key);
+  if (found != module_.signatures.end()) return *found;
+  Invalid("there is no signature \"{}\"; the model has {}", key, ListNames(module_.signatures, &Signature::key));
+}
+
+const Value& Model::Input(const Signature& signature, size_t index) const {
+  const Graph& graph = module_.graphs[signature.graph];
+  return graph.values[graph.inputs[PositionOf(signature.inputs, index, "input")]];
+}
+
+const Value& Model::Output(const Signature& signature, size_t index) const {
+  const Graph& graph = module_.graphs[signature.graph];
+  return graph.values[graph.outputs[PositionOf(signature.outputs, index, "output")]];
+}
+
+void Model::CheckRunnable() const {
+  if (module_.problems.empty()) return;
+  std::string list;
+  for (const std::string& problem : module_.problems) list += (list.empty() ? "" : "; ") + problem;
+  Unsupported("cannot be run: {}", list);
+}
+
+size_t FindPort(const std::vector<Signature::Port>& ports, std::string_view name, std::string_view kind) {
+  const auto found = std::ranges::find(ports, name, &Signature::Port::name);
+  if (found != ports.end()) return found - ports.begin();
+  Invalid("there is no {} \"{}\"; the model has {}", kind, name, ListNames(ports, &Signature::Port::name));
+}
+
+}  // namespace tl

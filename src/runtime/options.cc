@@ -1,0 +1,46 @@
+#include "runtime/options.h"
+
+#include <charconv>
+#include <cstdlib>
+
+#include "base/machine.h"
+
+namespace tl {
+namespace {
+
+std::string_view Variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+// Whether the second word is chosen.
+bool Choose(std::string_view given, const char* what, const char* variable, std::string_view first,
+            std::string_view second) {
+  const std::string_view word = given.empty() ? Variable(variable) : given;
+  Require(word.empty() || word == first || word == second, "{} is \"{}\", expected {} or {}",
+          given.empty() ? variable : what, word, first, second);
+  return word == second;
+}
+
+int ChooseThreads(int threads) {
+  const std::string_view text = Variable("TENSORLING_THREADS");
+  if (threads == 0 && !text.empty()) {
+    const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), threads);
+    Require(problem == std::errc() && end == text.data() + text.size(),
+            "TENSORLING_THREADS is \"{}\", expected a number", text);
+  }
+  Require(threads >= 0 && threads <= ThreadPool::kMaxThreads, "{} threads are asked for, expected 1 to {}", threads,
+          ThreadPool::kMaxThreads);
+  return threads > 0 ? threads : PhysicalCores();
+}
+
+}  // namespace
+
+SessionOptions SessionOptions::Resolve(int threads, std::string_view device, std::string_view precision) {
+  const bool cuda = Choose(device, "the device", "TENSORLING_DEVICE", "cpu", "cuda");
+  const bool fast = Choose(precision, "the precision", "TENSORLING_PRECISION", "exact", "fast");
+  return {ChooseThreads(threads), cuda ? Device::kCuda : Device::kCpu, fast ? Precision::kFast : Precision::kExact,
+          cpu::ChooseIsa()};
+}
+
+}  // namespace tl

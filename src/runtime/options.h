@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string_view>
+
+#include "cpu/isa.h"
+#include "graph/backend.h"
+
+namespace tl {
+
+enum class Device { kCpu, kCuda };
+
+struct SessionOptions {
+  int threads = 1;
+  Device device = Device::kCpu;
+  Precision precision = Precision::kExact;
+  cpu::Isa isa = cpu::SupportedIsas().back();
+
+  // From a caller's words. What is empty or 0 comes from the environment, or else is the default.
+  static SessionOptions Resolve(int threads, std::string_view device, std::string_view precision);
+};
+
+}  // namespace tl

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "runtime/executor.h"
+#include "runtime/model.h"
+#include "runtime/options.h"
+
+namespace tl {
+
+// The state, threads and plans with which one user runs a model.
+class Session final : private Environment {
+ public:
+  Session(std::shared_ptr<const Model> model, const SessionOptions& options);
+  ~Session();
+
+  const Model& model() const { return *model_; }
+  const SessionOptions& options() const { return options_; }
+
+  // As Executor's, on a graph of the model. Strings in the results last until the next run.
+  void Prepare(int graph, std::span<const Tensor> inputs, std::span<const Tensor> destinations = {});
+  std::span<const Tensor> Run(int graph, std::span<const Tensor> inputs, std::span<const Tensor> destinations = {});
+
+  // Between the host and the device, in any direction.
+  void Copy(const Tensor& from, const Tensor& to) { backend_->Copy(from, to); }
+
+  void Cancel() { cancelled_.store(true, std::memory_order_relaxed); }
+  void ResetState() { resources_.Reset(); }
+
+  void SetProfiling(bool enable);
+  const Profiler& profiler() const { return profiler_; }
+
+ private:
+  ThreadPool& pool() override { return pool_; }
+  Resources& resources() override { return resources_; }
+  StringRef Intern(std::string_view text) override;
+  std::span<const Tensor> Call(int graph, std::span<const Tensor> arguments) override;
+  void CheckCancelled() override;
+
+  Executor& ExecutorOf(int graph);
+
+  std::shared_ptr<const Model> model_;
+  SessionOptions options_;
+  ThreadPool pool_;
+  std::unique_ptr<Backend> backend_;
+  std::vector<std::unique_ptr<Executor>> executors_;
+  Resources resources_;
+  std::deque<std::string> strings_;
+  std::atomic<bool> cancelled_{false};
+  Profiler profiler_;
+  bool profiling_ = false;
+};
+
+}  // namespace tl
