@@ -4,6 +4,9 @@
 #include <fmt/format-inl.h>
 
 template void fmt::detail::vformat_to(buffer<char>&, string_view, basic_format_args<format_context>, locale_ref);
+template auto fmt::detail::thousands_sep_impl(locale_ref) -> thousands_sep_result<char>;
+template char fmt::detail::decimal_point_impl(locale_ref);
+template auto fmt::formatter<fmt::string_view>::format(const string_view&, format_context&) const -> appender;
 
 namespace tl {
 
