@@ -1,7 +1,7 @@
 # The picture libraries. Their own build files cannot all be nested in another project, and build far more than we use.
 
 tensorling_add_third_party(tensorling_zlib ${ZLIB_SOURCE_DIR}
-  adler32.c crc32.c deflate.c inffast.c inflate.c inftrees.c trees.c zutil.c)
+  adler32.c compress.c crc32.c deflate.c inffast.c inflate.c inftrees.c trees.c zutil.c)
 target_compile_definitions(tensorling_zlib PUBLIC ZLIB_CONST)
 
 tensorling_add_third_party(tensorling_spng ${SPNG_SOURCE_DIR} spng.c)

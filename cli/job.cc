@@ -1,0 +1,109 @@
+#include "cli/job.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "cli/files.h"
+#include "cli/npy.h"
+
+namespace tl::cli {
+namespace {
+
+std::string ListNames(const std::vector<Tensor>& tensors) {
+  std::string names;
+  for (const Tensor& tensor : tensors) names += fmt::format("{}'{}'", names.empty() ? "" : ", ", tensor.name());
+  return names.empty() ? "none" : names;
+}
+
+// Names and paths may both contain '='. What begins with a name is named, and what is plainly a path is not.
+Bindings Bind(const std::vector<std::string>& words, const std::vector<Tensor>& tensors, const char* role) {
+  Bindings files(tensors.size());
+  std::vector<std::string> unnamed;
+  for (const std::string& word : words) {
+    const auto named = std::find_if(tensors.begin(), tensors.end(),
+                                    [&](const Tensor& tensor) { return word.starts_with(tensor.name() + '='); });
+    if (named != tensors.end()) {
+      std::optional<std::string>& file = files[named - tensors.begin()];
+      Require(!file, "{} '{}' is given twice", role, named->name());
+      file = word.substr(named->name().size() + 1);
+      continue;
+    }
+    const size_t equals = word.find('=');
+    Require(equals == std::string::npos || word.starts_with('.') || IsAbsolute(word) || Exists(word),
+            "there is no {} '{}'; the model has {}", role, word.substr(0, equals), ListNames(tensors));
+    unnamed.push_back(word);
+  }
+  Require(words.size() <= tensors.size(), "{} {}s are given, but the model has {}", words.size(), role,
+          ListNames(tensors));
+  auto place = files.begin();
+  for (const std::string& word : unnamed) {
+    place = std::find(place, files.end(), std::nullopt);
+    *place = word;
+  }
+  return files;
+}
+
+}  // namespace
+
+tensorling::Model LoadModel(const Arguments& arguments) {
+  tensorling::Model model(arguments.model);
+  Require(arguments.weights.empty(), "{}: this format holds its own weights; leave out --weights", arguments.model);
+  return model;
+}
+
+Job::Job(const Arguments& arguments)
+    : arguments_(arguments),
+      model_(LoadModel(arguments)),
+      session_(model_, arguments.session),
+      inputs_(model_.inputs(arguments.session.signature)),
+      outputs_(model_.outputs(arguments.session.signature)) {}
+
+Bindings Job::InputFiles() const {
+  return WithContext(arguments_.model, [&] { return Bind(arguments_.inputs, inputs_, "input"); });
+}
+
+Bindings Job::OutputFiles() const {
+  return WithContext(arguments_.model, [&] { return Bind(arguments_.outputs, outputs_, "output"); });
+}
+
+Array Job::Read(size_t input, const std::string& path) const {
+  const Tensor& declared = inputs_[input];
+  const Bytes file = ReadFile(path);
+  const std::string_view bytes = AsText(file);
+  if (IsNpy(bytes)) {
+    Array array = DecodeNpy(file);
+    Require(array.tensor().type() == declared.type(), "it holds {}, but input '{}' is {}; nothing is converted",
+            Describe(array.tensor()), declared.name(), Describe(declared));
+    return array;
+  }
+  if (declared.type() == TL_STRING) {
+    Array array(TL_STRING, Shape(declared.shape().size(), 1));
+    array.SetString(0, bytes, file.owner);
+    return array;
+  }
+  Require(!bytes.starts_with("PK\3\4"), "it is a zip or .npz archive; save each input with numpy.save");
+  Require(!PictureFormat(bytes).empty(), "it is not a .npy file or a picture");
+  const Picture picture = DecodePicture(bytes);
+  return FeederFor(input).Convert(picture);
+}
+
+void Job::Feed(size_t input, const std::string& path) {
+  session_.set_input(input, WithContext(path, [&] { return Read(input, path); }).tensor());
+}
+
+PictureFeeder Job::FeederFor(size_t input) const {
+  const PixelArguments& pixels = arguments_.pixels;
+  const bool given = !pixels.mean.empty() || !pixels.scale.empty() || !pixels.deviation.empty();
+  return WithContext(arguments_.model, [&] {
+    return PictureFeeder(inputs_[input], pixels,
+                         !given && FollowsMetadata() ? InputNormalization(model_, input) : Normalization());
+  });
+}
+
+// A signature may list the same tensors in another order, unless there is only one way to list them.
+bool Job::FollowsMetadata() const {
+  return arguments_.session.signature.empty() ||
+         (model_.signatures().size() == 1 && inputs_.size() == 1 && outputs_.size() == 1);
+}
+
+}  // namespace tl::cli

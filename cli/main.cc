@@ -1,0 +1,147 @@
+// Parses the command line. This is the only file that includes CLI11.
+#include <CLI/CLI.hpp>
+#include <cmath>
+#include <new>
+
+#include "cli/commands.h"
+#include "cli/console.h"
+
+namespace tl::cli {
+namespace {
+
+constexpr int kRefused = 1;
+constexpr int kUsageError = 2;
+constexpr int kMaxRuns = 10'000'000;
+
+// Accepts a finite number for which `accept` holds.
+CLI::Validator Number(bool (*accept)(double), const std::string& expected) {
+  const auto check = [=](const std::string& text) {
+    double value = 0;
+    const bool good = CLI::detail::lexical_cast(text, value) && std::abs(value) < 1e30 && accept(value);
+    return good ? std::string() : "'" + text + "' is not " + expected;
+  };
+  return {check, ""};
+}
+
+// Takes one word with commas, so that it cannot swallow the file names after it.
+template <class T>
+CLI::Option* AddList(CLI::App& command, const char* flag, const char* form, std::vector<T>& list, const char* help) {
+  return command.add_option(flag, list, help)->delimiter(',')->allow_extra_args(false)->option_text(form);
+}
+
+CLI::App& AddCommand(CLI::App& app, const char* name, const char* help, Arguments& arguments) {
+  CLI::App& command = *app.add_subcommand(name, help);
+  command.add_option("MODEL", arguments.model, "The model's file")->type_name("");
+  command.add_option("--weights", arguments.weights, "The weights, for a format that keeps them apart")
+      ->option_text("FILE");
+  command.add_option("--signature", arguments.session.signature, "The entry point (default: the main graph)")
+      ->option_text("KEY");
+  command.add_flag("--json", arguments.json, "Print JSON");
+  return command;
+}
+
+CLI::App& AddRunningCommand(CLI::App& app, const char* name, const char* help, Arguments& arguments) {
+  CLI::App& command = AddCommand(app, name, help, arguments);
+  command.get_option("MODEL")->required();
+  tensorling::Options& session = arguments.session;
+  command.add_option("--threads", session.threads, "Default: the physical cores")
+      ->check(CLI::Range(1, 256))
+      ->option_text("N");
+  command.add_option("--device", session.device, "Default: cpu")
+      ->check(CLI::IsMember({"cpu", "cuda"}))
+      ->option_text("cpu|cuda");
+  command.add_option("--precision", session.precision, "Default: exact")
+      ->check(CLI::IsMember({"exact", "fast"}))
+      ->option_text("exact|fast");
+
+  const char* group = "Pictures, whose pixels (0 to 255) become (pixel - mean) * scale";
+  const CLI::Validator finite = Number([](double) { return true; }, "a number");
+  const CLI::Validator not_zero = Number([](double x) { return std::abs(x) > 1e-30; }, "a number other than 0");
+  PixelArguments& pixels = arguments.pixels;
+  AddList(command, "--mean", "M[,M,M]", pixels.mean, "One value, or one per channel")->check(finite)->group(group);
+  auto* scale = AddList(command, "--scale", "S[,S,S]", pixels.scale, "Likewise")->check(not_zero)->group(group);
+  AddList(command, "--std", "S[,S,S]", pixels.deviation, "Divide by this instead")
+      ->check(not_zero)
+      ->excludes(scale)
+      ->group(group);
+  command.add_flag("--bgr", pixels.bgr, "The model's channels are blue, green, red")->group(group);
+  AddList(command, "--size", "W,H", pixels.size, "Resize to this (default: the model's size)")
+      ->check(CLI::Range(1, 65535))
+      ->group(group);
+  return command;
+}
+
+void AddInputs(CLI::App& command, Arguments& arguments, const char* help) {
+  command.add_option("-i,--input", arguments.inputs, help)->option_text("[NAME=]FILE ...");
+}
+
+int Main(int argc, char** argv) {
+  CLI::App app("Runs neural networks.", "tensorling");
+  app.set_version_flag("--version", "tensorling " + tensorling::version());
+  app.require_subcommand(0, 1);
+  Arguments arguments;
+
+  CLI::App& run = AddRunningCommand(app, "run", "Run a model once, from files to files", arguments);
+  AddInputs(run, arguments, "A .npy file, a picture, or any file for a string input");
+  run.add_option("-o,--output", arguments.outputs, "A .npy or .png file to write")->option_text("[NAME=]FILE ...");
+  AddList(run, "--range", "BLACK,WHITE", arguments.range, "The values at the two ends of a .png output")
+      ->check(Number([](double) { return true; }, "a number"));
+
+  CLI::App& classify = AddRunningCommand(app, "classify", "Print the likeliest labels of pictures", arguments);
+  classify.add_option("IMAGE", arguments.pictures, "JPEG or PNG files, or folders of them")->required()->type_name("");
+  classify.add_option("--labels", arguments.labels, "One label per line (default: the model's own)")
+      ->option_text("FILE");
+  classify.add_option("--top", arguments.top, "How many to print (default: 5)")
+      ->check(Number([](double x) { return x >= 1; }, "1 or more"))
+      ->option_text("N");
+  std::string scores;
+  classify.add_option("--scores", scores, "auto applies softmax if a score is outside 0 to 1")
+      ->check(CLI::IsMember({"auto", "raw", "softmax"}))
+      ->option_text("auto|raw|softmax");
+
+  CLI::App& info = AddCommand(app, "info", "Describe a model or, without one, this program", arguments);
+
+  CLI::App& bench = AddRunningCommand(app, "bench", "Time a model", arguments);
+  AddInputs(bench, arguments, "As for run (default: seeded noise)");
+  auto* runs = bench.add_option("--runs", arguments.runs, "Time this many runs")
+                   ->check(CLI::Range(1, kMaxRuns))
+                   ->option_text("N");
+  bench.add_option("--seconds", arguments.seconds, "Or run for this long (default: 2)")
+      ->check(Number([](double x) { return x > 0; }, "a number above 0"))
+      ->excludes(runs)
+      ->option_text("S");
+  bench.add_flag("--profile", arguments.profile, "Also time each step");
+
+  try {
+    app.parse(argc, argv);
+    if (app.get_subcommands().empty()) throw CLI::RequiredError("A command (run, classify, info or bench)");
+    if (const auto& size = arguments.pixels.size; !size.empty() && size.size() != 2) {
+      throw CLI::ValidationError("--size", "expected WIDTH,HEIGHT");
+    }
+    if (const auto& range = arguments.range; !range.empty() && (range.size() != 2 || range[0] == range[1])) {
+      throw CLI::ValidationError("--range", "expected two different numbers, BLACK,WHITE");
+    }
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : kUsageError;
+  }
+  if (scores == "raw") arguments.scores = Scores::kRaw;
+  if (scores == "softmax") arguments.scores = Scores::kSoftmax;
+
+  if (run) return Run(arguments);
+  if (classify) return Classify(arguments);
+  return info ? Info(arguments) : Bench(arguments);
+}
+
+}  // namespace
+}  // namespace tl::cli
+
+int main(int argc, char** argv) {
+  try {
+    return tl::cli::Main(argc, argv);
+  } catch (const std::bad_alloc&) {
+    tl::cli::Complain("out of memory");
+  } catch (const std::exception& error) {
+    tl::cli::Complain(error.what());
+  }
+  return tl::cli::kRefused;
+}
