@@ -72,6 +72,7 @@ if(TENSORLING_BUILD_TESTS)
     tensorling_obtain(GOOGLETEST_SOURCE_DIR NAME googletest
       FILE CMakeLists.txt MATCHES "GOOGLETEST_VERSION 1\\.1[1-9]" APT googletest
       URL https://github.com/google/googletest/archive/refs/tags/release-1.12.1.tar.gz)
+    set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)  # So that its options heed the next two lines.
     set(INSTALL_GTEST OFF)
     set(gtest_force_shared_crt ON)
     add_subdirectory(${GOOGLETEST_SOURCE_DIR} googletest EXCLUDE_FROM_ALL SYSTEM)

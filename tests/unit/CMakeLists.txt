@@ -1,5 +1,3 @@
-find_package(GTest REQUIRED)
-
 # Each *_test.cc is a program, so that one can be rebuilt alone. `unit_tests` builds them all.
 file(GLOB tests CONFIGURE_DEPENDS *_test.cc)
 file(GLOB support CONFIGURE_DEPENDS *.cc)
