@@ -8,6 +8,13 @@ namespace tl::cpu {
 
 using Accelerator = bool (*)(const PlanNode& node, const Context& context, Step& step);
 
+bool AccelerateCopies(const PlanNode& node, const Context& context, Step& step);
+bool AccelerateGather(const PlanNode& node, const Context& context, Step& step);
+bool AcceleratePool(const PlanNode& node, const Context& context, Step& step);
+bool AccelerateArgmaxPool(const PlanNode& node, const Context& context, Step& step);
+bool AccelerateUnpool(const PlanNode& node, const Context& context, Step& step);
+bool AccelerateResize(const PlanNode& node, const Context& context, Step& step);
+
 // The fastest step that there is for the node by itself.
 Step SingleNodeStep(const PlanNode& node, const Context& context);
 

@@ -143,8 +143,7 @@ void MaxUnpool::Infer(InferContext& context) const {
 
 void MaxUnpool::Run(RunContext& context) const {
   const Tensor& y = context.output();
-  const PoolWindow window{{.stride = height}, {.stride = width}, height, width};
-  ForEachWindow(window.Geometry(y.shape), [&](int64_t at, const Patch& patch) {
+  ForEachWindow(window().Geometry(y.shape), [&](int64_t at, const Patch& patch) {
     const float where = std::floor(context.input(1).as<float>()[at]);
     patch.ForEach([&](int64_t target, int64_t place) {
       y.as<float>()[target] = where == static_cast<float>(place) ? context.input(0).as<float>()[at] : 0;

@@ -77,6 +77,7 @@ struct MaxUnpool {
   int64_t height = 1;
   int64_t width = 1;
 
+  PoolWindow window() const { return {{.stride = height}, {.stride = width}, height, width}; }  // On the output.
   void Infer(InferContext& context) const;
   void Run(RunContext& context) const;
 };

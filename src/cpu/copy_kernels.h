@@ -1,0 +1,38 @@
+// Kernels that move bytes.
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "cpu/isa.h"
+#include "ops/strided_copy.h"
+
+namespace tl::cpu {
+
+// The three innermost loops of a copy, in bytes. A run is adjacent in the output. In the input it is adjacent too, or
+// it is one element, repeated.
+struct CopyBlock {
+  enum Level : uint8_t { kRows, kColumns, kRun };
+
+  std::array<StridedCopy::Axis, 3> axes;
+
+  const StridedCopy::Axis& rows() const { return axes[kRows]; }
+  const StridedCopy::Axis& columns() const { return axes[kColumns]; }
+  int64_t bytes() const { return axes[kRun].count; }
+};
+
+using CopyKernel = void (*)(const std::byte* from, std::byte* to, const CopyBlock& block);
+
+struct CopyKernels {
+  CopyKernel copy;
+  std::array<CopyKernel, 4> fill;  // Repeats an element of 1, 2, 4 or 8 bytes.
+
+  // For runs of 1, 2 or 4 bytes, where neighbouring rows are adjacent in the input, and columns in the output.
+  std::array<CopyKernel, 3> transpose;
+
+  // Writes `count` runs one after another, choosing them by every `step`th of `indices`.
+  void (*gather)(const std::byte* from, std::byte* to, int64_t bytes, const int32_t* indices, int step, int64_t count);
+};
+TL_DECLARE_KERNELS(CopyKernels);
+
+}  // namespace tl::cpu

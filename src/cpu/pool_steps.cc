@@ -1,0 +1,204 @@
+#include "base/checked.h"
+#include "cpu/copy_kernels.h"
+#include "cpu/fast_steps.h"
+#include "cpu/pool_kernels.h"
+#include "ops/pool.h"
+
+namespace tl::cpu {
+namespace {
+
+// Cuts the output into rows, and each row into spans of pixels whose windows have one size.
+class PoolWalk {
+ public:
+  struct Span {
+    PoolWindows windows;
+    int64_t column;  // Of its first output.
+    int64_t input;   // Offsets of its first window and output.
+    int64_t output;
+  };
+
+  explicit PoolWalk(const PoolGeometry& geometry) : g_(geometry) {
+    const WindowAxis& axis = g_.columns;
+    const int64_t room = axis.input + axis.pad_before - axis.kernel;
+    inner_begin_ = CeilDiv(axis.pad_before, axis.stride);
+    inner_end_ = room < 0 ? 0 : std::min(axis.output, room / axis.stride + 1);
+  }
+
+  const PoolGeometry& geometry() const { return g_; }
+  int64_t input_row() const { return g_.columns.input * g_.channels; }
+  Covered RowsUnder(int64_t row) const { return {g_.rows, row % g_.rows.output}; }
+
+  // `row` counts through all images.
+  int64_t FirstInputOf(int64_t row) const {
+    return (row / g_.rows.output * g_.rows.input + RowsUnder(row).begin) * input_row();
+  }
+
+  template <class Body>
+  void ForEachRow(ThreadPool& pool, int64_t element_size, const Body& body) const {
+    const int64_t cost = (std::min(g_.rows.kernel, g_.rows.input) + 1) * input_row() * element_size;
+    pool.ForRanges(g_.batch * g_.rows.output, cost, [&](int64_t begin, int64_t end, int thread) {
+      for (int64_t row = begin; row < end; ++row) body(row, thread);
+    });
+  }
+
+  // The windows have `rows` rows, of which the first is at `input`.
+  template <class Body>
+  void ForEachSpan(int64_t row, int64_t input, int64_t rows, const Body& body) const {
+    for (int64_t column = 0; column < g_.columns.output;) {
+      const int64_t windows = column == inner_begin_ ? std::max<int64_t>(inner_end_ - column, 1) : 1;
+      const Covered columns(g_.columns, column);
+      body(Span{{windows, g_.columns.stride * g_.channels, g_.channels, rows, input_row(), columns.size(), g_.channels},
+                column,
+                input + columns.begin * g_.channels,
+                (row * g_.columns.output + column) * g_.channels});
+      column += windows;
+    }
+  }
+
+  template <class Body>
+  void ForEachFloatSpan(ThreadPool& pool, const Body& body) const {
+    ForEachRow(pool, sizeof(float), [&](int64_t row, int) {
+      ForEachSpan(row, FirstInputOf(row), RowsUnder(row).size(), [&](const Span& span) { body(row, span); });
+    });
+  }
+
+ private:
+  PoolGeometry g_;
+  int64_t inner_begin_;  // The outputs whose windows have no padding beside them.
+  int64_t inner_end_;
+};
+
+class FastPool {
+ public:
+  FastPool(const Pool& op, const PlanNode& node, PoolKernel kernel, const Context& context)
+      : walk_(op.Geometry(node.inputs[0]->shape)),
+        x_(node.inputs[0]),
+        y_(node.outputs[0]),
+        size_(SizeOf(x_->dtype)),
+        kernel_(kernel),
+        copy_(SelectCopyKernels(context.isa).copy),
+        finish_{op.clamp.low, op.clamp.high},
+        unclamped_{Clamp().low, Clamp().high} {
+    if (Is8Bit(x_->dtype)) {
+      const uint8_t flip = x_->dtype == DType::kI8 ? 128 : 0;
+      const QuantizedRange range = op.StoredRange(*y_);
+      finish_ = {static_cast<float>(range.low + flip), static_cast<float>(range.high + flip), flip};
+      unclamped_ = {0, 255, flip};
+    }
+    const PoolGeometry& g = walk_.geometry();
+    const bool rounds = Is8Bit(x_->dtype) && op.kind == Pool::Kind::kAverage;
+    const int64_t pixel_bytes = g.channels * (rounds ? 4 : size_);
+    const int64_t height = std::min(g.rows.kernel, g.rows.input);
+    const int64_t width = std::min(g.columns.kernel, g.columns.input);
+    const bool narrow = pixel_bytes * g.columns.stride <= kAlignment;
+    const bool much_overlap = height * width > 2 * (height * g.columns.stride + width);
+    const bool long_chain = height * width > 64;
+    flat_ = g.columns.stride == 1 || narrow;
+    separable_ = !rounds && height > 1 && (much_overlap || long_chain);
+    row_bytes_ = RoundUp(walk_.input_row() * size_, kAlignment);
+  }
+
+  int64_t scratch_per_thread() const {
+    return separable_ || (flat_ && walk_.geometry().columns.stride > 1) ? 2 * row_bytes_ : 0;
+  }
+
+  void operator()(const StepContext& context) const {
+    walk_.ForEachRow(context.pool, size_,
+                     [&](int64_t row, int thread) { PoolRow(row, context.scratch + thread * scratch_per_thread()); });
+  }
+
+ private:
+  void PoolRow(int64_t row, std::byte* scratch) const {
+    const std::byte* x = x_->as<std::byte>() + walk_.FirstInputOf(row) * size_;
+    int64_t rows = walk_.RowsUnder(row).size();
+    if (separable_) {  // First pools each column of the input.
+      kernel_(x, scratch + row_bytes_, {.count = walk_.input_row(), .rows = rows, .row_stride = walk_.input_row()},
+              unclamped_);
+      x = scratch + row_bytes_;
+      rows = 1;
+    }
+    walk_.ForEachSpan(row, 0, rows, [&](const PoolWalk::Span& span) {
+      PoolSpan(x + span.input * size_, y_->as<std::byte>() + span.output * size_, span.windows, scratch);
+    });
+  }
+
+  // A window at every pixel makes one long run, which fills vectors however few the channels are. With a stride, the
+  // wanted pixels are then picked out.
+  void PoolSpan(const std::byte* x, std::byte* y, const PoolWindows& w, std::byte* scratch) const {
+    if (!flat_ || w.windows == 1) return kernel_(x, y, w, finish_);
+    PoolWindows run = w;
+    run.windows = 1;
+    run.count = (w.windows - 1) * w.window_stride + w.count;
+    if (w.window_stride == w.count) return kernel_(x, y, run, finish_);
+    kernel_(x, scratch, run, finish_);
+    copy_(scratch, y, {{{{}, {w.windows, w.window_stride * size_, w.count * size_}, {w.count * size_, 1, 1}}}});
+  }
+
+  PoolWalk walk_;
+  const PlanValue* x_;
+  const PlanValue* y_;
+  int64_t size_;
+  PoolKernel kernel_;
+  CopyKernel copy_;
+  PoolFinish finish_;
+  PoolFinish unclamped_;
+  bool flat_ = false;
+  bool separable_ = false;
+  int64_t row_bytes_ = 0;
+};
+
+PoolKernel KernelFor(const Pool& op, const TensorType& x, const PoolKernels& kernels) {
+  if (x.dtype == DType::kF32) {
+    if (op.kind == Pool::Kind::kL2) return kernels.l2_floats;
+    return op.kind == Pool::Kind::kMax ? kernels.max_floats : kernels.average_floats;
+  }
+  if (!Is8Bit(x.dtype)) return nullptr;
+  if (op.kind == Pool::Kind::kMax) return kernels.max_bytes;
+  const int64_t size = std::min(op.window.height, x.shape[1]) * std::min(op.window.width, x.shape[2]);
+  return size <= kMaxAveragedBytes ? kernels.average_bytes : nullptr;
+}
+
+}  // namespace
+
+bool AcceleratePool(const PlanNode& node, const Context& context, Step& step) {
+  const auto* op = node.op().As<Pool>();
+  if (op == nullptr || node.outputs[0]->count() == 0) return false;
+  const PoolKernel kernel = KernelFor(*op, *node.inputs[0], SelectPoolKernels(context.isa));
+  if (kernel == nullptr) return false;
+  const FastPool pool(*op, node, kernel, context);
+  step.scratch_bytes = pool.scratch_per_thread() * context.pool.threads();
+  step.run = pool;
+  return true;
+}
+
+bool AccelerateArgmaxPool(const PlanNode& node, const Context& context, Step& step) {
+  const auto* op = node.op().As<MaxPoolWithArgmax>();
+  if (op == nullptr || node.outputs[0]->count() == 0) return false;
+  step.run = [walk = PoolWalk(op->window.Geometry(node.inputs[0]->shape)), x = node.inputs[0], values = node.outputs[0],
+              places = node.outputs[1], argmax = SelectPoolKernels(context.isa).argmax](const StepContext& run) {
+    const PoolGeometry& g = walk.geometry();
+    walk.ForEachFloatSpan(run.pool, [&](int64_t row, const PoolWalk::Span& span) {
+      const int64_t above = std::max<int64_t>(0, -g.rows.Source(row % g.rows.output, 0));
+      const int64_t beside = std::max<int64_t>(0, -g.columns.Source(span.column, 0));
+      argmax(x->as<float>() + span.input, values->as<float>() + span.output, places->as<float>() + span.output,
+             span.windows, static_cast<float>(above * g.columns.kernel + beside), static_cast<float>(g.columns.kernel));
+    });
+  };
+  return true;
+}
+
+bool AccelerateUnpool(const PlanNode& node, const Context& context, Step& step) {
+  const auto* op = node.op().As<MaxUnpool>();
+  if (op == nullptr || node.outputs[0]->count() == 0) return false;
+  step.run = [walk = PoolWalk(op->window().Geometry(node.outputs[0]->shape)), values = node.inputs[0],
+              places = node.inputs[1], y = node.outputs[0],
+              unpool = SelectPoolKernels(context.isa).unpool](const StepContext& run) {
+    walk.ForEachFloatSpan(run.pool, [&](int64_t /*row*/, const PoolWalk::Span& span) {
+      unpool(values->as<float>() + span.output, places->as<float>() + span.output, y->as<float>() + span.input,
+             span.windows);
+    });
+  };
+  return true;
+}
+
+}  // namespace tl::cpu
