@@ -1,7 +1,9 @@
 /* Includes HEADER after the macros of <windows.h> and Qt that most often break other people's headers. */
 #ifdef __cplusplus
-/* libstdc++ does not survive min and max either, but on Windows its headers have their own defence. */
+/* These come first, since libstdc++ would undefine min and max. */
 #include <complex>
+#include <memory>
+#include <vector>
 #endif
 
 #define min(a, b) !broken
