@@ -23,6 +23,7 @@ struct AxisSplit {
 };
 
 // Inputs: x, and a list of axes, which may be negative or repeat. The output has the input's element type.
+// The maximum and the minimum pass over NaN.
 struct Reduce {
   static constexpr std::string_view kName = "Reduce";
   enum class Kind { kSum, kMean, kProd, kMax, kMin, kAny, kAll };
@@ -67,6 +68,26 @@ struct SegmentReduce {
   static constexpr std::string_view kName = "SegmentReduce";
 
   Reduce::Kind kind = Reduce::Kind::kSum;  // Sum, product, maximum or minimum.
+
+  void Infer(InferContext& context) const;
+  void Run(RunContext& context) const;
+};
+
+// Combines each window of x with a starting value. Inputs: x; that value; and the windows' sizes, strides and
+// dilations, each a list with a number for every axis. There is no padding.
+struct WindowReduce {
+  static constexpr std::string_view kName = "WindowReduce";
+
+  Reduce::Kind kind = Reduce::Kind::kSum;  // Any but the mean.
+
+  void Infer(InferContext& context) const;
+  void Run(RunContext& context) const;
+};
+
+// The k greatest along the last axis, in falling order, and their indices. Inputs: x and k.
+// Of equal elements the first comes first, and NaN is greater than any number.
+struct TopK {
+  static constexpr std::string_view kName = "TopK";
 
   void Infer(InferContext& context) const;
   void Run(RunContext& context) const;
