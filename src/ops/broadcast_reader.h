@@ -17,11 +17,6 @@ class BroadcastReader {
   // The result's elements [first, first + count): within `data` if they lie there in a row, or else put in `buffer`.
   const void* Read(const void* data, int64_t first, int64_t count, void* buffer) const;
 
-  // Within each group of `group()` elements, the result repeats itself after `period()`.
-  int64_t period() const { return strides_[0] == 0 ? 1 : sizes_[0]; }
-  int64_t group() const { return strides_[0] == 0 ? sizes_[0] : sizes_[0] * sizes_[1]; }
-  int64_t element_size() const { return element_size_; }
-
  private:
   int64_t Offset(int64_t index) const;
   void ReadGroup(const std::byte* from, int64_t phase, int64_t count, std::byte* to) const;
