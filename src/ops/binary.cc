@@ -8,11 +8,6 @@ namespace {
 
 using enum Binary::Kind;
 
-// These work on stored integers, whatever their quantisation.
-bool IgnoresScale(Binary::Kind kind) {
-  return kind == kFloorDiv || kind == kFloorMod || kind == kBitwiseXor || kind == kRightShift;
-}
-
 int TypesOf(Binary::Kind kind) {
   switch (kind) {
     case kAdd:
@@ -154,6 +149,10 @@ QuantizedBinary QuantizedBinary::Of(const Binary& op, const TensorType& a, const
   return q;
 }
 
+bool Binary::IgnoresScale() const {
+  return kind == kFloorDiv || kind == kFloorMod || kind == kBitwiseXor || kind == kRightShift;
+}
+
 void Binary::Infer(InferContext& context) const {
   context.ExpectInputs(2);
   const TensorType& a = context.input(0);
@@ -162,7 +161,7 @@ void Binary::Infer(InferContext& context) const {
   ExpectTypes(a, TypesOf(kind));
   context.ExpectType(1, a.dtype);
   Require(!IsComplex(a.dtype) || clamp == Clamp{}, "complex numbers cannot be clamped");
-  if (!IgnoresScale(kind)) {
+  if (!IgnoresScale()) {
     ExpectSameFamily(a, b);
     ExpectSameFamily(a, y);
   }
@@ -174,7 +173,7 @@ void Binary::Run(RunContext& context) const {
   const Tensor& a = context.input(0);
   const NumberFormat stored(a.dtype);
   if (IsComplex(a.dtype)) return RunIn<Complex>(kind, context, {stored, stored, stored});
-  if (IsInteger(a.dtype) && IgnoresScale(kind)) {
+  if (IsInteger(a.dtype) && IgnoresScale()) {
     return RunIn<int64_t>(kind, context, {stored, stored, NumberFormat(TensorType{a.dtype}, clamp)});
   }
   if (Is8Bit(a.dtype) && IsQuantized(a)) return Run8Bit(*this, context);

@@ -71,6 +71,8 @@ struct Binary {
   Kind kind = Kind::kAdd;
   Clamp clamp;
 
+  // Whether it works on stored integers, whatever their quantisation.
+  bool IgnoresScale() const;
   void Infer(InferContext& context) const;
   void Run(RunContext& context) const;
 };

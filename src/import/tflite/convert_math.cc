@@ -45,7 +45,7 @@ void ConvertFakeQuant(NodeContext& node) {
   node.Emit(FakeQuantize{options.Get<float>(0), options.Get<float>(1), options.Get<int32_t>(2), options.Get<bool>(3)});
 }
 
-void ConvertBucketize(NodeContext& node) { node.Emit(Bucketize{node.Options("BucketizeOptions").Vector<float>(0)}); }
+void ConvertBucketize(NodeContext& node) { node.Emit(Bucketize{node.Options("BucketizeOptions").List<float>(0)}); }
 
 template <Reduce::Kind kKind>
 void ConvertReduce(NodeContext& node) {

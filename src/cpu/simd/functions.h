@@ -1,0 +1,112 @@
+// Functions of float32 vectors. Each is within 1e-6 of the exact result, and gives what <cmath> does for infinities and
+// NaN. Results too small for a normal float are 0.
+#pragma once
+
+#include <limits>
+#include <numbers>
+
+#include "cpu/simd/lanes.h"
+
+TL_BEGIN_KERNELS
+
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+// The coefficients rise from the constant term.
+template <class... Rest>
+HWY_INLINE Floats Polynomial(Floats x, float first, Rest... rest) {
+  if constexpr (sizeof...(rest) == 0) {
+    return Splat(first);
+  } else {
+    return hn::MulAdd(Polynomial(x, rest...), x, Splat(first));
+  }
+}
+
+// exp(x) = power * (1 + rest * slope), where `power` is a power of two. For x in [-88, 89]; at the ends of that range
+// `power` is 0 and infinite.
+struct ExpParts {
+  // With a `bias` that is lower by one, `power` is halved.
+  HWY_INLINE explicit ExpParts(Floats x, Floats bias = Splat(kRoundingBias + 127)) {
+    const Floats biased = hn::MulAdd(x, Splat(std::numbers::log2e_v<float>), bias);
+    const Floats exponent = hn::Sub(biased, bias);
+    power = hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::BitCast(kInts, biased)));
+    // ln 2 in two parts, of which the first has an exact product.
+    rest = hn::NegMulAdd(exponent, Splat(-2.12194440e-4F), hn::NegMulAdd(exponent, Splat(0.693359375F), x));
+    // The Chebyshev interpolant of expm1(r) / r on [-ln 2 / 2, ln 2 / 2].
+    slope = Polynomial(rest, 1.0F, 0.499993696F, 0.166665767F, 0.0418760635F, 0.00836323288F);
+  }
+  HWY_INLINE Floats Exp() const { return hn::Mul(power, hn::MulAdd(rest, slope, Splat(1))); }
+  HWY_INLINE Floats Expm1() const { return hn::MulAdd(hn::Mul(power, rest), slope, hn::Sub(power, Splat(1))); }
+
+  Floats power;
+  Floats rest;
+  Floats slope;
+};
+
+HWY_INLINE Floats ExpFloor(Floats x) { return AtLeast(x, Splat(-88)); }
+HWY_INLINE Floats ExpRange(Floats x) { return AtMost(ExpFloor(x), Splat(89)); }
+HWY_INLINE Floats ExpOfNegative(Floats x) { return ExpParts(ExpFloor(x)).Exp(); }
+
+// The greatest results need 2^128 as their power, so that is applied in two steps.
+HWY_INLINE Floats Exp(Floats x) {
+  const auto large = hn::Gt(x, Splat(1));
+  const Floats bias = hn::IfThenElse(large, Splat(kRoundingBias + 126), Splat(kRoundingBias + 127));
+  const Floats y = ExpParts(ExpRange(x), bias).Exp();
+  return hn::MaskedAddOr(y, large, y, y);
+}
+
+// factor * sigmoid(x)
+HWY_INLINE Floats TimesSigmoid(Floats factor, Floats x) {
+  const ExpParts parts(ExpRange(hn::Neg(x)));
+  return hn::Div(factor, hn::MulAdd(parts.power, hn::MulAdd(parts.rest, parts.slope, Splat(1)), Splat(1)));
+}
+
+HWY_INLINE Floats Tanh(Floats x) {
+  const Floats grown = ExpParts(AtMost(hn::Abs(hn::Add(x, x)), Splat(20))).Expm1();
+  return hn::CopySignToAbs(hn::Div(grown, hn::Add(grown, Splat(2))), x);
+}
+
+HWY_INLINE Floats Elu(Floats x) { return hn::IfThenElse(hn::Lt(x, Splat(0)), ExpParts(ExpFloor(x)).Expm1(), x); }
+
+// The normal distribution's tail beyond |x| is exp(-x^2 / 2) * t * p(t), with p a Chebyshev interpolant.
+HWY_INLINE Floats Gelu(Floats x) {
+  const Floats t = hn::Div(Splat(1), hn::MulAdd(hn::Abs(x), Splat(0.3F), Splat(1)));
+  const Floats p = Polynomial(t, 0.119614435F, 0.120995561F, 0.0983277682F, 0.134021148F, -0.0643743031F, 0.218315458F,
+                              -0.164318517F, 0.0374184819F);
+  const Floats tail = hn::Mul(hn::Mul(t, p), ExpOfNegative(hn::Mul(x, hn::Mul(x, Splat(-0.5F)))));
+  return hn::Mul(x, hn::IfThenElse(hn::Lt(x, Splat(0)), tail, hn::Sub(Splat(1), tail)));
+}
+
+HWY_INLINE Floats GeluTanh(Floats x) {
+  constexpr float kSlope = 2 * std::numbers::sqrt2_v<float> * std::numbers::inv_sqrtpi_v<float>;
+  return TimesSigmoid(x, hn::Mul(x, Polynomial(hn::Mul(x, x), kSlope, kSlope * 0.044715F)));
+}
+
+// x = 2^exponent * m with m near 1, and ln m = 2 atanh((m - 1) / (m + 1)).
+HWY_INLINE Floats Log(Floats x) {
+  const Ints bits = hn::BitCast(kInts, x);
+  const Ints exponent = hn::ShiftRight<23>(hn::Sub(bits, hn::BitCast(kInts, Splat(std::numbers::sqrt2_v<float> / 2))));
+  const Floats m = hn::BitCast(kFloats, hn::Sub(bits, hn::ShiftLeft<23>(exponent)));
+  const Floats s = hn::Div(hn::Sub(m, Splat(1)), hn::Add(m, Splat(1)));
+  const Floats small = hn::Mul(s, Polynomial(hn::Mul(s, s), 2.0F, 2.0F / 3, 2.0F / 5, 2.0F / 7));
+  const Floats y = hn::MulAdd(hn::ConvertTo(kFloats, exponent), Splat(std::numbers::ln2_v<float>), small);
+  const Floats special = hn::IfThenElse(hn::Eq(x, Splat(0)), Splat(-kInfinity), hn::NaN(kFloats));
+  return hn::IfThenElse(hn::Gt(x, Splat(0)), hn::IfThenElse(hn::Eq(x, Splat(kInfinity)), x, y), special);
+}
+
+// Beyond this, Sine loses accuracy.
+constexpr float kSineLimit = 6000;
+
+// sin(x), or cos(x) = sin(x + pi / 2), from the nearest zero.
+template <bool kCosine>
+HWY_INLINE Floats Sine(Floats x) {
+  const Floats phase = Splat(kCosine ? 0.5F : 0.0F);
+  const Floats biased = hn::Add(hn::MulAdd(x, Splat(std::numbers::inv_pi_v<float>), phase), Splat(kRoundingBias));
+  const Floats turns = hn::Sub(hn::Sub(biased, Splat(kRoundingBias)), phase);
+  Floats r = x;
+  // Pi in parts, of which all but the last have exact products.
+  for (const float part : {3.140625F, 9.67502593994140625e-4F, 1.50995799097838e-7F}) r = hn::NegMulAdd(turns, Splat(part), r);
+  const Floats y = hn::Mul(r, Polynomial(hn::Mul(r, r), 1.0F, -1.0F / 6, 1.0F / 120, -1.0F / 5040, 1.0F / 362880, -1.0F / 39916800));
+  return hn::Xor(y, hn::BitCast(kFloats, hn::ShiftLeft<31>(hn::BitCast(kInts, biased))));
+}
+
+TL_END_KERNELS

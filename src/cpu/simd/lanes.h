@@ -1,0 +1,104 @@
+// Loops over arrays of any length, and the conversions between bytes and lanes of 32 bits.
+#pragma once
+
+#include "ops/clamp.h"
+// clang-format off
+#include "cpu/simd/target.h"
+// clang-format on
+
+TL_BEGIN_KERNELS
+
+template <class T>
+using WordTag = hn::Rebind<T, hn::ScalableTag<float>>;  // As many of T as a vector holds floats.
+using Floats = hn::Vec<WordTag<float>>;
+using Ints = hn::Vec<WordTag<int32_t>>;
+constexpr WordTag<float> kFloats;
+constexpr WordTag<int32_t> kInts;
+constexpr WordTag<uint8_t> kWordBytes;
+constexpr hn::ScalableTag<uint8_t> kBytes;
+constexpr int64_t kWordLanes = hn::MaxLanes(kFloats);
+constexpr int64_t kByteLanes = hn::MaxLanes(kBytes);
+
+HWY_INLINE Floats Splat(float x) { return hn::Set(kFloats, x); }
+
+// A place in arrays with a whole vector of elements, or with fewer.
+template <bool kWhole>
+struct Place {
+  int64_t index;
+  size_t count;
+
+  template <class D>
+  HWY_INLINE hn::Vec<D> Load(D d, const void* array) const {
+    const auto* from = static_cast<const hn::TFromD<D>*>(array) + index;
+    if constexpr (kWhole) return hn::LoadU(d, from);
+    return hn::LoadN(d, from, count);
+  }
+  template <class V>
+  HWY_INLINE void Store(V v, void* array) const {
+    auto* to = static_cast<hn::TFromV<V>*>(array) + index;
+    if constexpr (kWhole) return hn::StoreU(v, hn::DFromV<V>(), to);
+    hn::StoreN(v, hn::DFromV<V>(), to, count);
+  }
+};
+
+// Calls body(place) for each vector in `count` elements.
+template <int64_t kLanes = kWordLanes, class Body>
+HWY_INLINE void ForVectors(int64_t count, const Body& body) {
+  int64_t i = 0;
+  for (; i + kLanes <= count; i += kLanes) body(Place<true>{i, kLanes});
+  if (i < count) body(Place<false>{i, static_cast<size_t>(count - i)});
+}
+
+// As std::max and std::min: if either argument is NaN, the result is the first.
+template <class V>
+HWY_INLINE V AtLeast(V x, V bound) {
+  if constexpr (HWY_ARCH_X86 || !hwy::IsFloat<hn::TFromV<V>>()) return hn::Max(bound, x);
+  return hn::IfThenElse(hn::Lt(x, bound), bound, x);
+}
+template <class V>
+HWY_INLINE V AtMost(V x, V bound) {
+  if constexpr (HWY_ARCH_X86 || !hwy::IsFloat<hn::TFromV<V>>()) return hn::Min(bound, x);
+  return hn::IfThenElse(hn::Lt(bound, x), bound, x);
+}
+
+// Adding this to a float of modest size rounds it to an integer, which the low bits of the sum then hold.
+constexpr float kRoundingBias = 0x1.8p23F;
+
+HWY_INLINE auto LowBytes(Ints words) { return hn::TruncateTo(kWordBytes, hn::BitCast(WordTag<uint32_t>(), words)); }
+
+// QuantizedRange::Round, to int8 or uint8.
+class ByteRounder {
+ public:
+  HWY_INLINE explicit ByteRounder(const QuantizedRange& range)
+      : low_(Splat(static_cast<float>(range.low - range.zero_point))),
+        high_(Splat(static_cast<float>(range.high - range.zero_point))),
+        zero_point_(hn::Set(kInts, range.zero_point)) {}
+
+  HWY_INLINE auto operator()(Floats steps) const {
+    const Floats rounded = hn::Add(AtMost(high_, AtLeast(low_, steps)), Splat(kRoundingBias));
+    return LowBytes(hn::Add(hn::BitCast(kInts, rounded), zero_point_));
+  }
+
+ private:
+  Floats low_;
+  Floats high_;
+  Ints zero_point_;
+};
+
+// (stored - zero_point) * scale, for bytes that XOR with `flip` makes unsigned.
+class ByteScaler {
+ public:
+  HWY_INLINE ByteScaler(uint8_t flip, int32_t zero_point, float scale)
+      : flip_(hn::Set(kInts, flip)), zero_point_(hn::Set(kInts, zero_point + flip)), scale_(Splat(scale)) {}
+
+  HWY_INLINE Floats operator()(hn::Vec<WordTag<uint8_t>> stored) const {
+    return hn::Mul(hn::ConvertTo(kFloats, hn::Sub(hn::Xor(hn::PromoteTo(kInts, stored), flip_), zero_point_)), scale_);
+  }
+
+ private:
+  Ints flip_;
+  Ints zero_point_;
+  Floats scale_;
+};
+
+TL_END_KERNELS

@@ -1,0 +1,117 @@
+// Elementwise kernels for float32 and int32.
+#include <cmath>
+
+#include "cpu/span_kernels.h"
+// clang-format off
+#include "cpu/simd/functions.h"
+#include "cpu/simd/pairs.h"
+// clang-format on
+
+TL_BEGIN_KERNELS
+
+HWY_INLINE Floats Bounded(Floats x, const Clamp& clamp) { return AtMost(AtLeast(x, Splat(clamp.low)), Splat(clamp.high)); }
+
+template <bool kCosine>
+HWY_INLINE Floats SineOfAny(Floats x) {
+  if (HWY_LIKELY(hn::AllTrue(kFloats, hn::Le(hn::Abs(x), Splat(kSineLimit))))) return Sine<kCosine>(x);
+  float lanes[kWordLanes];
+  hn::StoreU(x, kFloats, lanes);
+  for (float& lane : lanes) lane = kCosine ? cosf(lane) : sinf(lane);
+  return hn::LoadU(kFloats, lanes);
+}
+
+template <auto kKind>
+struct FloatUnary {
+  static HWY_INLINE Floats Apply(Floats x, const Clamp& clamp, float alpha) {
+    using enum Unary::Kind;
+    if constexpr (kKind == kClamp) return Bounded(x, clamp);
+    if constexpr (kKind == kLeakyRelu) return Combine<Binary::Kind::kPrelu>(x, Splat(alpha));
+    if constexpr (kKind == kElu) return Elu(x);
+    if constexpr (kKind == kGelu) return Gelu(x);
+    if constexpr (kKind == kGeluTanh) return GeluTanh(x);
+    if constexpr (kKind == kHardSwish) return hn::Mul(x, Bounded(Polynomial(x, 0.5F, 1.0F / 6), {0, 1}));
+    if constexpr (kKind == kSigmoid) return TimesSigmoid(Splat(1), x);
+    if constexpr (kKind == kSwish) return TimesSigmoid(x, x);
+    if constexpr (kKind == kTanh) return Tanh(x);
+    if constexpr (kKind == kAbs) return hn::Abs(x);
+    if constexpr (kKind == kNeg) return hn::Neg(x);
+    if constexpr (kKind == kSign) return hn::IfThenElseZero(hn::Gt(hn::Abs(x), Splat(0)), hn::CopySign(Splat(1), x));
+    if constexpr (kKind == kSquare) return hn::Mul(x, x);
+    if constexpr (kKind == kSqrt) return hn::Sqrt(x);
+    if constexpr (kKind == kRsqrt) return hn::Div(Splat(1), hn::Sqrt(x));
+    if constexpr (kKind == kExp) return Exp(x);
+    if constexpr (kKind == kLog) return Log(x);
+    if constexpr (kKind == kSin || kKind == kCos) return SineOfAny<kKind == kCos>(x);
+    if constexpr (kKind == kFloor) return hn::Floor(x);
+    if constexpr (kKind == kCeil) return hn::Ceil(x);
+    if constexpr (kKind == kRound) return hn::Round(x);
+  }
+
+  static HWY_FLATTEN void Run(const Span& span, const SpanSettings& settings) {
+    ForVectors(span.count, [x = span.inputs[0], y = span.y, clamp = settings.clamp, alpha = settings.alpha](auto at)
+                               HWY_ATTR { at.Store(Apply(at.Load(kFloats, x), clamp, alpha), y); });
+  }
+};
+
+SpanKernel ChooseUnary(Unary::Kind kind) {
+  using enum Unary::Kind;
+  return KernelFor<FloatUnary, kClamp, kLeakyRelu, kElu, kGelu, kGeluTanh, kHardSwish, kSigmoid, kSwish, kTanh, kAbs, kNeg,
+                   kSign, kSquare, kSqrt, kRsqrt, kExp, kLog, kSin, kCos, kFloor, kCeil, kRound>(kind);
+}
+
+template <auto kKind>
+struct FloatBinary {
+  static HWY_FLATTEN void Run(const Span& span, const SpanSettings& settings) {
+    ForPairs(kFloats, span, [clamp = settings.clamp](Floats a, Floats b) HWY_ATTR { return Bounded(Combine<kKind>(a, b), clamp); });
+  }
+};
+
+// It takes no clamp.
+template <auto kKind>
+struct IntBinary {
+  static HWY_FLATTEN void Run(const Span& span, const SpanSettings& /*settings*/) {
+    ForPairs(kInts, span, [&](Ints a, Ints b) HWY_ATTR { return Combine<kKind>(a, b); });
+  }
+};
+
+SpanKernel ChooseBinary(Binary::Kind kind, DType dtype) {
+  using enum Binary::Kind;
+  if (dtype == DType::kI32) return KernelFor<IntBinary, kAdd, kSub, kMul, kMaximum, kMinimum>(kind);
+  if (dtype != DType::kF32) return nullptr;
+  return KernelFor<FloatBinary, kAdd, kSub, kMul, kDiv, kMaximum, kMinimum, kSquaredDifference, kPrelu>(kind);
+}
+
+template <auto kKind>
+struct FloatCompare {
+  static HWY_INLINE auto Holds(Floats a, Floats b) {
+    using enum Compare::Kind;
+    if constexpr (kKind == kEqual) return hn::Eq(a, b);
+    if constexpr (kKind == kNotEqual) return hn::Not(hn::Eq(a, b));
+    if constexpr (kKind == kLess) return hn::Lt(a, b);
+    if constexpr (kKind == kLessEqual) return hn::Le(a, b);
+    if constexpr (kKind == kGreater) return hn::Gt(a, b);
+    if constexpr (kKind == kGreaterEqual) return hn::Ge(a, b);
+  }
+
+  static HWY_FLATTEN void Run(const Span& span, const SpanSettings& /*settings*/) {
+    ForPairs(kFloats, span, [&](Floats a, Floats b) HWY_ATTR {
+      return LowBytes(hn::IfThenElseZero(hn::RebindMask(kInts, Holds(a, b)), hn::Set(kInts, 1)));
+    });
+  }
+};
+
+SpanKernel ChooseCompare(Compare::Kind kind) {
+  using enum Compare::Kind;
+  return KernelFor<FloatCompare, kEqual, kNotEqual, kLess, kLessEqual, kGreater, kGreaterEqual>(kind);
+}
+
+HWY_FLATTEN void SelectWords(const Span& span, const SpanSettings& /*settings*/) {
+  ForVectors(span.count, [condition = span.inputs[0], yes = span.inputs[1], no = span.inputs[2], y = span.y](auto at) HWY_ATTR {
+    const auto fails = hn::Eq(hn::PromoteTo(kInts, at.Load(kWordBytes, condition)), hn::Zero(kInts));
+    at.Store(hn::IfThenElse(fails, at.Load(kInts, no), at.Load(kInts, yes)), y);
+  });
+}
+
+TL_END_KERNELS
+
+TL_EXPORT_KERNELS(WordKernels, {.unary = ChooseUnary, .binary = ChooseBinary, .compare = ChooseCompare, .select = SelectWords})
