@@ -20,7 +20,9 @@ void Share(ThreadPool& pool, int64_t count, int64_t unit, int64_t cost, const Bo
 struct Array {
   Array() = default;
   explicit Array(const PlanValue& tensor) : value(&tensor), element_size(SizeOf(tensor.dtype)) {}
-  std::byte* At(int64_t index) const { return value != nullptr ? value->as<std::byte>() + index * element_size : nullptr; }
+  std::byte* At(int64_t index) const {
+    return value != nullptr ? value->as<std::byte>() + index * element_size : nullptr;
+  }
 
   const PlanValue* value = nullptr;
   int64_t element_size = 0;

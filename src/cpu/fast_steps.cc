@@ -6,7 +6,8 @@ namespace tl::cpu {
 
 Step SingleNodeStep(const PlanNode& node, const Context& context) {
   const std::initializer_list<Accelerator> accelerators = {
-      AccelerateCopies, AccelerateGather, AcceleratePool, AccelerateArgmaxPool, AccelerateUnpool, AccelerateResize,
+      AccelerateElementwise, AccelerateCopies, AccelerateGather, AcceleratePool,
+      AccelerateArgmaxPool,  AccelerateUnpool, AccelerateResize,
   };
   Step step = PortableStep(node);
   for (const Accelerator accelerate : accelerators) {

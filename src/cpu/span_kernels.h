@@ -23,8 +23,8 @@ struct Span {
 struct SpanSettings {
   Clamp clamp;
   float alpha = 0;
-  QuantizedBinary quantized;        // Quantising and dequantising use its fields for `y` and for `a`.
-  uint8_t flip = 0;                 // XOR with it makes a stored byte unsigned: 0x80 for int8.
+  QuantizedBinary quantized;  // Quantising and dequantising use its fields for `y` and for `a`.
+  uint8_t flip = 0;           // XOR with it makes a stored byte unsigned: 0x80 for int8.
   std::array<uint8_t, 256> table{};
 };
 

@@ -76,7 +76,8 @@ SpanOp SpanOp::Of(const PlanNode& node, Isa isa) {
     if (x.dtype == DType::kF32) return {words.unary(unary->kind), {unary->clamp, unary->alpha}, node.inputs};
   } else if (const auto* binary = op.As<Binary>()) {
     if (Is8Bit(x.dtype) && IsQuantized(x) && !binary->IgnoresScale()) return QuantizedBinaryOp(*binary, node, bytes);
-    if (x.dtype == DType::kF32 || binary->clamp == Clamp{}) return {words.binary(binary->kind, x.dtype), {binary->clamp}, node.inputs};
+    if (x.dtype == DType::kF32 || binary->clamp == Clamp{})
+      return {words.binary(binary->kind, x.dtype), {binary->clamp}, node.inputs};
   } else if (const auto* compare = op.As<Compare>()) {
     if (x.dtype == DType::kF32) return {words.compare(compare->kind), {}, node.inputs};
   } else if (op.As<Select>() != nullptr) {
@@ -102,7 +103,10 @@ std::optional<int> PatternedOp::FindPattern(const SpanOp& op, const Shape& outpu
 }
 
 PatternedOp::PatternedOp(SpanOp op, int pattern)
-    : op_(std::move(op)), pattern_(pattern), element_size_(SizeOf(op_.inputs[pattern]->dtype)), period_(op_.inputs[pattern]->count()) {
+    : op_(std::move(op)),
+      pattern_(pattern),
+      element_size_(SizeOf(op_.inputs[pattern]->dtype)),
+      period_(op_.inputs[pattern]->count()) {
   // A constant is tiled once, so its tile is long. Any other is tiled at each call, and only as far as it must be.
   const bool constant = op_.inputs[pattern]->constant;
   const int64_t room = kMaxTileBytes / element_size_;
@@ -151,9 +155,9 @@ Pointwise MakePointwise(const PlanNode& node, int operand, const Context& contex
             other};
   }
   if (!IsPerChannel(*other, y) || y.count() == 0) return {};
-  return {[patterned = PatternedOp(std::move(op), 1 - operand), channels](const void* a, const void*, void* result, int64_t pixels) {
-    patterned.Run(a, result, pixels * channels);
-  }};
+  return {
+      [patterned = PatternedOp(std::move(op), 1 - operand), channels](
+          const void* a, const void*, void* result, int64_t pixels) { patterned.Run(a, result, pixels * channels); }};
 }
 
 }  // namespace tl::cpu

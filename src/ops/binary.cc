@@ -121,7 +121,8 @@ void Run8Bit(const Binary& op, const RunContext& context) {
     });
     return;
   }
-  const PairFormats formats{{dtype, q.a_scale, {q.a_zero_point}}, {dtype, q.b_scale, {q.b_zero_point}}, {dtype, 1, q.range}};
+  const PairFormats formats{
+      {dtype, q.a_scale, {q.a_zero_point}}, {dtype, q.b_scale, {q.b_zero_point}}, {dtype, 1, q.range}};
   MapPairs<float>(context, formats, [&](float* a, const float* b, int64_t count) {
     Apply(op.kind, a, b, count);
     for (int64_t i = 0; i < count; ++i) a[i] *= q.y_scale;

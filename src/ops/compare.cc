@@ -104,7 +104,11 @@ void Select::Run(RunContext& context) const {
   OperandBlocks yes(context.input(1), y.shape);
   OperandBlocks no(context.input(2), y.shape);
   const int64_t size = SizeOf(y.dtype);
-  const auto choose = size == 1 ? Choose<1> : size == 2 ? Choose<2> : size == 4 ? Choose<4> : size == 8 ? Choose<8> : Choose<16>;
+  const auto choose = size == 1   ? Choose<1>
+                      : size == 2 ? Choose<2>
+                      : size == 4 ? Choose<4>
+                      : size == 8 ? Choose<8>
+                                  : Choose<16>;
   ForBlocks(y.count(), [&](int64_t first, int64_t count) {
     choose(condition.Read<uint8_t>(first, count), yes.Read(first, count), no.Read(first, count), count,
            ElementAddress(y, first));

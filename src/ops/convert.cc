@@ -29,8 +29,10 @@ NumberFormat ChannelFormat(const TensorType& type, int64_t channel) {
   if (IsFloat(type.dtype)) return NumberFormat(type.dtype);
   const int64_t levels = int64_t{1} << (8 * SizeOf(type.dtype));
   const int64_t least = type.dtype == DType::kU8 ? 0 : -levels / 2;
-  return {type.dtype, type.quantization->scale(channel),
-          {type.quantization->zero_point(channel), static_cast<int32_t>(least), static_cast<int32_t>(least + levels - 1)}};
+  return {
+      type.dtype,
+      type.quantization->scale(channel),
+      {type.quantization->zero_point(channel), static_cast<int32_t>(least), static_cast<int32_t>(least + levels - 1)}};
 }
 
 // Calls body(format, offset, size) on the parts of [first, first + count) that have one scale.
@@ -128,7 +130,8 @@ void FakeQuantize::Infer(InferContext& context) const {
   context.ExpectInputs(1);
   context.ExpectType(0, DType::kF32);
   Require(bits >= 2 && bits <= 16, "the number of bits is {}, expected 2 to 16", bits);
-  Require(low < high && std::isfinite(high - low), "the range is {} to {}, expected it to be finite and rising", low, high);
+  Require(low < high && std::isfinite(high - low), "the range is {} to {}, expected it to be finite and rising", low,
+          high);
   context.SetOutput(0, DType::kF32, context.input(0).shape);
 }
 

@@ -129,7 +129,8 @@ struct Convert {
   void Run(RunContext& context) const;
 };
 
-// The stored numbers in the output's element type, whatever their quantisation. See NumberFormat for those that do not fit.
+// The stored numbers in the output's element type, whatever their quantisation. See NumberFormat for those that do not
+// fit.
 struct Cast {
   static constexpr std::string_view kName = "Cast";
 

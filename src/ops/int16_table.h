@@ -30,7 +30,9 @@ class Int16Table {
     const Real step = (last - first) / kPieces;
     const Real inverse = 65536 / (output_scale * 32767 - output_scale * -32768);
     const auto steps = [&](Real x) { return function(x) * inverse; };
-    const auto store = [](Real knot) { return static_cast<int16_t>(std::min<Real>(32767, std::max<Real>(-32768, knot))); };
+    const auto store = [](Real knot) {
+      return static_cast<int16_t>(std::min<Real>(32767, std::max<Real>(-32768, knot)));
+    };
     for (int i = 0; i < kPieces; ++i) {
       const Real x = first + static_cast<Real>(i) * step;
       const Real here = steps(x);

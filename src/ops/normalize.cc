@@ -39,7 +39,8 @@ void LocalResponseNormalize::Run(RunContext& context) const {
     float* y = context.output().as<float>() + row;
     for (int64_t c = 0; c < channels; ++c) {
       float squares = 0;
-      for (int64_t i = std::max<int64_t>(0, c - reach); i < std::min(channels, c + reach + 1); ++i) squares += x[i] * x[i];
+      for (int64_t i = std::max<int64_t>(0, c - reach); i < std::min(channels, c + reach + 1); ++i)
+        squares += x[i] * x[i];
       y[c] = x[c] * std::pow(bias + alpha * squares, -beta);
     }
   }

@@ -56,7 +56,8 @@ class NumberFormat {
   // Results are clamped first.
   explicit NumberFormat(const TensorType& type, const Clamp& clamp = {});
 
-  NumberFormat(DType dtype, float scale, const QuantizedRange& range) : dtype_(dtype), quantized_(true), scale_(scale), range_(range) {}
+  NumberFormat(DType dtype, float scale, const QuantizedRange& range)
+      : dtype_(dtype), quantized_(true), scale_(scale), range_(range) {}
 
   template <class Wide>
   void Load(const void* from, int64_t count, Wide* to) const;

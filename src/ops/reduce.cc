@@ -85,13 +85,16 @@ class Reduction {
       } else if (width > 1) {
         CombineEach(op_.kind, totals, x, width);
       } else {
-        WithCombiner<Wide>(op_.kind, [&](Wide, auto combine) { *totals = std::accumulate(x, x + length, *totals, combine); });
+        WithCombiner<Wide>(op_.kind,
+                           [&](Wide, auto combine) { *totals = std::accumulate(x, x + length, *totals, combine); });
       }
     });
   }
 
   // A quantised product is rounded to an integer after each factor, with an equal share of the scaling.
-  Wide Rescale(Wide product) const { return static_cast<Wide>(std::floor(static_cast<double>(product) * product_scale_ + 0.5)); }
+  Wide Rescale(Wide product) const {
+    return static_cast<Wide>(std::floor(static_cast<double>(product) * product_scale_ + 0.5));
+  }
 
   Wide Finish(Wide total) const {
     const int64_t count = reduced_.count();
@@ -170,7 +173,8 @@ void Reduce::Infer(InferContext& context) const {
 void Reduce::Run(RunContext& context) const {
   const Tensor& x = context.input(0);
   const AxisSet axes = Axes(x.shape, context.input(1));
-  WithTotalType(IsFloat(x.dtype) || IsQuantized(x), [&]<class Wide>(Wide) { Reduction<Wide>(*this, x, context.output(), axes).Run(); });
+  WithTotalType(IsFloat(x.dtype) || IsQuantized(x),
+                [&]<class Wide>(Wide) { Reduction<Wide>(*this, x, context.output(), axes).Run(); });
 }
 
 void ArgReduce::Infer(InferContext& context) const {

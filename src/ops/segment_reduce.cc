@@ -58,7 +58,8 @@ void SegmentReduce::Run(RunContext& context) const {
     Wide identity = IdentityOf<Wide>(kind, x.dtype);
     if constexpr (std::is_floating_point_v<Wide>) {
       // A segment without members holds the least or greatest finite number.
-      const Wide limit = x.dtype == DType::kF64 ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
+      const Wide limit =
+          x.dtype == DType::kF64 ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
       identity = std::clamp(identity, -limit, limit);
     }
     std::fill_n(totals, kNumberBlock, identity);
@@ -82,9 +83,11 @@ void WindowReduce::Infer(InferContext& context) const {
   const TensorType& x = context.input(0);
   ExpectTypes(x, kReals | kBools);
   context.ExpectType(1, x.dtype);
-  Require(context.input(1).count() == 1, "the starting value has shape {}, expected one number", context.input(1).shape);
+  Require(context.input(1).count() == 1, "the starting value has shape {}, expected one number",
+          context.input(1).shape);
   for (int i = 2; i < 5; ++i) {
-    Require(context.input(i).count() == x.rank(), "input {} has shape {}, expected {} numbers", i, context.input(i).shape, x.rank());
+    Require(context.input(i).count() == x.rank(), "input {} has shape {}, expected {} numbers", i,
+            context.input(i).shape, x.rank());
   }
   Shape shape;
   for (int axis = 0; axis < x.rank(); ++axis) {

@@ -15,7 +15,8 @@ int64_t SortKey(double x) {
   return x < 0 ? -magnitude : magnitude;
 }
 
-// Keeps the k best that it is offered. It gathers twice as many before it drops the worse half, which takes linear time.
+// Keeps the k best that it is offered. It gathers twice as many before it drops the worse half, which takes linear
+// time.
 class Leaders {
  public:
   struct Entry {
@@ -72,7 +73,8 @@ void TopK::Infer(InferContext& context) const {
   const int64_t length = x.shape.back();
   Require(k >= 0 && k <= length, "k is {}, expected 0 to {}", k, length);
   const DType index = context.output(1).dtype;
-  Require(index == DType::kI64 || (index == DType::kI32 && length <= 1LL << 31) || (index == DType::kI16 && length <= 1 << 15),
+  Require(index == DType::kI64 || (index == DType::kI32 && length <= 1LL << 31) ||
+              (index == DType::kI16 && length <= 1 << 15),
           "indices of type {} cannot address {} elements", index, length);
   Shape shape = x.shape;
   shape[x.rank() - 1] = k;

@@ -13,7 +13,8 @@ using Shorts = hn::Vec<decltype(kShorts)>;
 // y = function(x), on vectors of tag D.
 template <class D, class Function>
 HWY_INLINE void ForEach(D d, const Span& span, const Function& function) {
-  ForVectors<hn::MaxLanes(D())>(span.count, [&, x = span.inputs[0], y = span.y](auto at) HWY_ATTR { at.Store(function(at.Load(d, x)), y); });
+  ForVectors<hn::MaxLanes(D())>(
+      span.count, [&, x = span.inputs[0], y = span.y](auto at) HWY_ATTR { at.Store(function(at.Load(d, x)), y); });
 }
 
 template <auto kKind>
@@ -25,7 +26,8 @@ struct ScaledBinary {
     const ByteScaler right(settings.flip, q.b_zero_point, kUnscaled ? 1 : q.b_scale);
     const ByteRounder round(q.range);
     const Floats scale = Splat(q.y_scale);
-    ForPairs(kWordBytes, span, [&](auto a, auto b) HWY_ATTR { return round(hn::Mul(Combine<kKind>(left(a), right(b)), scale)); });
+    ForPairs(kWordBytes, span,
+             [&](auto a, auto b) HWY_ATTR { return round(hn::Mul(Combine<kKind>(left(a), right(b)), scale)); });
   }
 };
 
@@ -38,8 +40,8 @@ HWY_INLINE Shorts Alternating(int32_t even, int32_t odd) {
   return hn::OddEven(hn::Set(kShorts, static_cast<int16_t>(odd)), hn::Set(kShorts, static_cast<int16_t>(even)));
 }
 
-// The multipliers have 22 bits, so each is applied as two of 16. Widening and narrowing both keep to blocks of 16 bytes,
-// and undo each other's order.
+// The multipliers have 22 bits, so each is applied as two of 16. Widening and narrowing both keep to blocks of 16
+// bytes, and undo each other's order.
 HWY_FLATTEN void Sum(const Span& span, const SpanSettings& settings) {
   const QuantizedBinary& q = settings.quantized;
   const int32_t offset = settings.flip;
@@ -66,7 +68,8 @@ HWY_FLATTEN void Sum(const Span& span, const SpanSettings& settings) {
   ForPairs(kBytes, span, [&](Bytes a, Bytes b) HWY_ATTR {
     a = hn::Xor(a, flip);
     b = hn::Xor(b, flip);
-    const Bytes y = hn::ReorderDemote2To(kBytes, half(hn::InterleaveLower(kBytes, a, b)), half(hn::InterleaveUpper(kBytes, a, b)));
+    const Bytes y =
+        hn::ReorderDemote2To(kBytes, half(hn::InterleaveLower(kBytes, a, b)), half(hn::InterleaveUpper(kBytes, a, b)));
     return hn::Xor(hn::Min(hn::Max(y, low), high), flip);
   });
 }
@@ -84,7 +87,8 @@ HWY_FLATTEN void LookUp(const Span& span, const SpanSettings& settings) {
   const auto part = [&](int i) HWY_ATTR { return hn::BitCast(kShorts, hn::LoadU(kBytes, &settings.table[i * 64])); };
   const auto pairs = [t0 = part(0), t1 = part(1), t2 = part(2), t3 = part(3)](Shorts index, Shorts upper) HWY_ATTR {
     const decltype(hn::IndicesFromVec(kShorts, index)) lanes{index.raw};  // The instruction ignores the higher bits.
-    return hn::IfNegativeThenElse(upper, hn::TwoTablesLookupLanes(t2, t3, lanes), hn::TwoTablesLookupLanes(t0, t1, lanes));
+    return hn::IfNegativeThenElse(upper, hn::TwoTablesLookupLanes(t2, t3, lanes),
+                                  hn::TwoTablesLookupLanes(t0, t1, lanes));
   };
   ForEach(kBytes, span, [&](Bytes x) HWY_ATTR {
     const Shorts both = hn::BitCast(kShorts, x);
@@ -104,8 +108,9 @@ HWY_INLINE Bytes LookInRows(const uint8_t* rows, Bytes x) {
   } else {
     constexpr hn::ScalableTag<int8_t> kSigned;
     const auto upper = hn::BitCast(kSigned, hn::ShiftLeft<4 - kBits>(hn::BitCast(kShorts, x)));
-    return hn::BitCast(kBytes, hn::IfNegativeThenElse(upper, hn::BitCast(kSigned, LookInRows<kBits - 1>(rows + (8 << kBits), x)),
-                                                      hn::BitCast(kSigned, LookInRows<kBits - 1>(rows, x))));
+    return hn::BitCast(
+        kBytes, hn::IfNegativeThenElse(upper, hn::BitCast(kSigned, LookInRows<kBits - 1>(rows + (8 << kBits), x)),
+                                       hn::BitCast(kSigned, LookInRows<kBits - 1>(rows, x))));
   }
 }
 
@@ -120,7 +125,8 @@ HWY_FLATTEN void Flip(const Span& span, const SpanSettings& settings) {
 
 HWY_FLATTEN void Quantize(const Span& span, const SpanSettings& settings) {
   const ByteRounder round(settings.quantized.range);
-  ForEach(kFloats, span, [&, scale = Splat(settings.quantized.y_scale)](Floats x) HWY_ATTR { return round(hn::Mul(x, scale)); });
+  ForEach(kFloats, span,
+          [&, scale = Splat(settings.quantized.y_scale)](Floats x) HWY_ATTR { return round(hn::Mul(x, scale)); });
 }
 
 HWY_FLATTEN void Dequantize(const Span& span, const SpanSettings& settings) {
@@ -168,4 +174,10 @@ SpanKernel ChooseCast(DType from, DType to) {
 
 TL_END_KERNELS
 
-TL_EXPORT_KERNELS(ByteKernels, {.binary = ChooseBinary, .sum = Sum, .look_up = LookUp, .flip = Flip, .quantize = Quantize, .dequantize = Dequantize, .cast = ChooseCast})
+TL_EXPORT_KERNELS(ByteKernels, {.binary = ChooseBinary,
+                                .sum = Sum,
+                                .look_up = LookUp,
+                                .flip = Flip,
+                                .quantize = Quantize,
+                                .dequantize = Dequantize,
+                                .cast = ChooseCast})

@@ -104,8 +104,10 @@ HWY_INLINE Floats Sine(Floats x) {
   const Floats turns = hn::Sub(hn::Sub(biased, Splat(kRoundingBias)), phase);
   Floats r = x;
   // Pi in parts, of which all but the last have exact products.
-  for (const float part : {3.140625F, 9.67502593994140625e-4F, 1.50995799097838e-7F}) r = hn::NegMulAdd(turns, Splat(part), r);
-  const Floats y = hn::Mul(r, Polynomial(hn::Mul(r, r), 1.0F, -1.0F / 6, 1.0F / 120, -1.0F / 5040, 1.0F / 362880, -1.0F / 39916800));
+  for (const float part : {3.140625F, 9.67502593994140625e-4F, 1.50995799097838e-7F})
+    r = hn::NegMulAdd(turns, Splat(part), r);
+  const Floats y =
+      hn::Mul(r, Polynomial(hn::Mul(r, r), 1.0F, -1.0F / 6, 1.0F / 120, -1.0F / 5040, 1.0F / 362880, -1.0F / 39916800));
   return hn::Xor(y, hn::BitCast(kFloats, hn::ShiftLeft<31>(hn::BitCast(kInts, biased))));
 }
 

@@ -9,7 +9,9 @@
 
 TL_BEGIN_KERNELS
 
-HWY_INLINE Floats Bounded(Floats x, const Clamp& clamp) { return AtMost(AtLeast(x, Splat(clamp.low)), Splat(clamp.high)); }
+HWY_INLINE Floats Bounded(Floats x, const Clamp& clamp) {
+  return AtMost(AtLeast(x, Splat(clamp.low)), Splat(clamp.high));
+}
 
 template <bool kCosine>
 HWY_INLINE Floats SineOfAny(Floats x) {
@@ -55,14 +57,15 @@ struct FloatUnary {
 
 SpanKernel ChooseUnary(Unary::Kind kind) {
   using enum Unary::Kind;
-  return KernelFor<FloatUnary, kClamp, kLeakyRelu, kElu, kGelu, kGeluTanh, kHardSwish, kSigmoid, kSwish, kTanh, kAbs, kNeg,
-                   kSign, kSquare, kSqrt, kRsqrt, kExp, kLog, kSin, kCos, kFloor, kCeil, kRound>(kind);
+  return KernelFor<FloatUnary, kClamp, kLeakyRelu, kElu, kGelu, kGeluTanh, kHardSwish, kSigmoid, kSwish, kTanh, kAbs,
+                   kNeg, kSign, kSquare, kSqrt, kRsqrt, kExp, kLog, kSin, kCos, kFloor, kCeil, kRound>(kind);
 }
 
 template <auto kKind>
 struct FloatBinary {
   static HWY_FLATTEN void Run(const Span& span, const SpanSettings& settings) {
-    ForPairs(kFloats, span, [clamp = settings.clamp](Floats a, Floats b) HWY_ATTR { return Bounded(Combine<kKind>(a, b), clamp); });
+    ForPairs(kFloats, span,
+             [clamp = settings.clamp](Floats a, Floats b) HWY_ATTR { return Bounded(Combine<kKind>(a, b), clamp); });
   }
 };
 
@@ -106,12 +109,14 @@ SpanKernel ChooseCompare(Compare::Kind kind) {
 }
 
 HWY_FLATTEN void SelectWords(const Span& span, const SpanSettings& /*settings*/) {
-  ForVectors(span.count, [condition = span.inputs[0], yes = span.inputs[1], no = span.inputs[2], y = span.y](auto at) HWY_ATTR {
-    const auto fails = hn::Eq(hn::PromoteTo(kInts, at.Load(kWordBytes, condition)), hn::Zero(kInts));
-    at.Store(hn::IfThenElse(fails, at.Load(kInts, no), at.Load(kInts, yes)), y);
-  });
+  ForVectors(span.count,
+             [condition = span.inputs[0], yes = span.inputs[1], no = span.inputs[2], y = span.y](auto at) HWY_ATTR {
+               const auto fails = hn::Eq(hn::PromoteTo(kInts, at.Load(kWordBytes, condition)), hn::Zero(kInts));
+               at.Store(hn::IfThenElse(fails, at.Load(kInts, no), at.Load(kInts, yes)), y);
+             });
 }
 
 TL_END_KERNELS
 
-TL_EXPORT_KERNELS(WordKernels, {.unary = ChooseUnary, .binary = ChooseBinary, .compare = ChooseCompare, .select = SelectWords})
+TL_EXPORT_KERNELS(WordKernels,
+                  {.unary = ChooseUnary, .binary = ChooseBinary, .compare = ChooseCompare, .select = SelectWords})

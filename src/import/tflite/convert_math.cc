@@ -79,7 +79,8 @@ void ConvertL2Normalization(NodeContext& node) {
 
 void ConvertLocalResponseNormalization(NodeContext& node) {
   const Table options = node.Options("LocalResponseNormalizationOptions");
-  node.Emit(LocalResponseNormalize{options.Get<int32_t>(0), options.Get<float>(1), options.Get<float>(2), options.Get<float>(3)});
+  node.Emit(LocalResponseNormalize{options.Get<int32_t>(0), options.Get<float>(1), options.Get<float>(2),
+                                   options.Get<float>(3)});
 }
 
 constexpr Converter kConverters[] = {
@@ -104,9 +105,18 @@ constexpr Converter kConverters[] = {
     {"GELU", ConvertGelu},
     {"LEAKY_RELU", ConvertLeakyRelu},
     {"RELU", [](NodeContext& node) { EmitClamp(node, {.low = 0}); }},
-    {"RELU6", [](NodeContext& node) { EmitClamp(node, {0, 6}); }},
-    {"RELU_0_TO_1", [](NodeContext& node) { EmitClamp(node, {0, 1}); }},
-    {"RELU_N1_TO_1", [](NodeContext& node) { EmitClamp(node, {-1, 1}); }},
+    {"RELU6",
+     [](NodeContext& node) {
+       EmitClamp(node, {0, 6});
+     }},
+    {"RELU_0_TO_1",
+     [](NodeContext& node) {
+       EmitClamp(node, {0, 1});
+     }},
+    {"RELU_N1_TO_1",
+     [](NodeContext& node) {
+       EmitClamp(node, {-1, 1});
+     }},
 
     {"ADD", [](NodeContext& node) { EmitArithmetic(node, Binary::Kind::kAdd, "AddOptions"); }},
     {"SUB", [](NodeContext& node) { EmitArithmetic(node, Binary::Kind::kSub, "SubOptions"); }},
