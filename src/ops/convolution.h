@@ -7,7 +7,8 @@
 //                                                             float(sum) * ProductScale(...)
 //   int16              int8 or int16, quantised     int32 or int64
 //
-// Quantised weights have one scale, or one for each output channel.
+// Quantised weights have one scale, or one for each output channel. Two rare forms have another output: Dense may
+// turn 8-bit inputs into int16, and MatMul int8 into int32, the plain sums of products of the stored values.
 #pragma once
 
 #include "graph/op.h"

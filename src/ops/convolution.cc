@@ -1,0 +1,155 @@
+#include "ops/convolution.h"
+
+#include "base/checked.h"
+#include "ops/convolution_3d.h"
+#include "ops/product.h"
+
+namespace tl {
+namespace {
+
+void RequireChannels(bool fit, const Shape& input, const Shape& weights) {
+  Require(fit, "the channels of input {} do not fit weights {}", input, weights);
+}
+
+// The window of the forward convolution, which must lead from `output` back to `input`.
+WindowAxis PlaceTransposed(const Window& window, int64_t input, int64_t kernel, int64_t output) {
+  const WindowAxis axis = window.Place(output, kernel);
+  Require(axis.output == input, "the model fixes an output size of {}, which needs an input size of {}, not {}", output,
+          axis.output, input);
+  return axis;
+}
+
+int64_t TransposedSize(const Window& window, int64_t input, int64_t kernel) {
+  const int64_t extent = window.Place(input, kernel).extent();
+  if (window.same || input == 0) return CheckedMul(input, window.stride);
+  return CheckedAdd(CheckedMul(input - 1, window.stride), extent - window.pad_before - window.pad_after);
+}
+
+// Input 3 of a transposed convolution.
+Shape GivenOutputShape(const InferContext& context, int64_t channels) {
+  const Shape& input = context.input(0).shape;
+  Require(context.input(3).count() == input.rank(), "the output's shape has {} numbers, expected {}",
+          context.input(3).count(), input.rank());
+  const Shape output(context.input_value(3).Integers());
+  output.CheckSize();
+  Require(output[0] == input[0] && output.back() == channels,
+          "the model fixes the output's shape at {}, which does not fit input {} and weights {}", output, input,
+          context.input(1).shape);
+  return output;
+}
+
+Product ProductOf(const ConvGeometry& geometry, const Clamp& clamp) {
+  return {.batch = geometry.batch,
+          .axes = {WindowAxis{}, geometry.rows, geometry.columns},
+          .input_channels = geometry.input_channels,
+          .output_channels = geometry.output_channels,
+          .groups = geometry.groups,
+          .clamp = clamp};
+}
+
+Product ProductOf(const Conv3D& op, const Shape& input, const Shape& weights) {
+  RequireChannels(input[4] == weights[3], input, weights);
+  Product product{.batch = input[0],
+                  .input_channels = input[4],
+                  .output_channels = weights[4],
+                  .layout = Product::Layout::kTIO,
+                  .clamp = op.clamp};
+  for (int i = 0; i < 3; ++i) product.axes[i] = op.windows[i].Place(input[i + 1], weights[i]);
+  return product;
+}
+
+Product ProductOf(const TransposedConv3D& op, const Shape& input, const Shape& weights, const Shape& output) {
+  RequireChannels(input[4] == weights[4], input, weights);
+  Product product{.batch = input[0],
+                  .input_channels = input[4],
+                  .output_channels = weights[3],
+                  .layout = Product::Layout::kTOI,
+                  .transposed = true,
+                  .clamp = op.clamp};
+  for (int i = 0; i < 3; ++i) product.axes[i] = PlaceTransposed(op.windows[i], input[i + 1], weights[i], output[i + 1]);
+  return product;
+}
+
+}  // namespace
+
+ConvGeometry Conv::Geometry(const Shape& input, const Shape& weights) const {
+  const int64_t channels = input[3];
+  ConvGeometry geometry{input[0], rows.Place(input[1], weights[1]), columns.Place(input[2], weights[2]), channels};
+  if (layout == Layout::k1HWO) {
+    Require(weights[0] == 1, "depthwise weights have shape {}, expected a first dimension of 1", weights);
+    RequireChannels(channels > 0 || weights[3] == 0, input, weights);
+    geometry.output_channels = weights[3];
+    geometry.groups = std::max<int64_t>(channels, 1);
+  } else {
+    geometry.output_channels = weights[0];
+    if (channels != weights[3]) {
+      RequireChannels(weights[3] > 0 && channels > 0 && channels % weights[3] == 0, input, weights);
+      geometry.groups = channels / weights[3];
+    }
+  }
+  RequireChannels(geometry.output_channels % geometry.groups == 0, input, weights);
+  return geometry;
+}
+
+void Conv::Infer(InferContext& context) const {
+  context.ExpectInputs(2, 3);
+  const Shape& input = context.input(0, 4).shape;
+  const ConvGeometry g = Geometry(input, context.input(1, 4).shape);
+  InferProduct(context, layout == Layout::k1HWO ? 3 : 0, {g.batch, g.rows.output, g.columns.output, g.output_channels});
+}
+
+void Conv::Run(RunContext& context) const {
+  Product product = ProductOf(Geometry(context.input(0).shape, context.input(1).shape), clamp);
+  if (layout == Layout::k1HWO) product.layout = Product::Layout::kDepthwiseTO;
+  product.Run(context);
+}
+
+ConvGeometry TransposedConv::Geometry(const Shape& input, const Shape& weights, const Shape& output) const {
+  RequireChannels(input[3] == weights[3], input, weights);
+  return {input[0], PlaceTransposed(rows, input[1], weights[1], output[1]),
+          PlaceTransposed(columns, input[2], weights[2], output[2]), input[3], weights[0]};
+}
+
+void TransposedConv::Infer(InferContext& context) const {
+  context.ExpectInputs(2, 4);
+  const Shape& input = context.input(0, 4).shape;
+  const Shape& weights = context.input(1, 4).shape;
+  const Shape output = context.has_input(3) ? GivenOutputShape(context, weights[0])
+                                            : Shape{input[0], TransposedSize(rows, input[1], weights[1]),
+                                                    TransposedSize(columns, input[2], weights[2]), weights[0]};
+  InferProduct(context, 0, output);
+  Geometry(input, weights, output);
+}
+
+void TransposedConv::Run(RunContext& context) const {
+  Product product = ProductOf(Geometry(context.input(0).shape, context.input(1).shape, context.output().shape), clamp);
+  product.transposed = true;
+  product.Run(context);
+}
+
+void Conv3D::Infer(InferContext& context) const {
+  context.ExpectInputs(2, 3);
+  context.ExpectType(0, DType::kF32);
+  const Shape& input = context.input(0, 5).shape;
+  const Product p = ProductOf(*this, input, context.input(1, 5).shape);
+  InferProduct(context, 4, {p.batch, p.axes[0].output, p.axes[1].output, p.axes[2].output, p.output_channels});
+}
+
+void Conv3D::Run(RunContext& context) const {
+  ProductOf(*this, context.input(0).shape, context.input(1).shape).Run(context);
+}
+
+void TransposedConv3D::Infer(InferContext& context) const {
+  context.ExpectInputs(4);
+  context.ExpectType(0, DType::kF32);
+  const Shape& input = context.input(0, 5).shape;
+  const Shape& weights = context.input(1, 5).shape;
+  InferProduct(context, 3, GivenOutputShape(context, weights[3]));
+  ProductOf(*this, input, weights, context.output().shape);
+}
+
+void TransposedConv3D::Run(RunContext& context) const {
+  ProductOf(*this, context.input(0).shape, context.input(1).shape, context.output().shape).Run(context);
+}
+
+}  // namespace tl

@@ -1,0 +1,85 @@
+#include "ops/convolution.h"
+#include "ops/product.h"
+
+namespace tl {
+namespace {
+
+Product RowsTimesWeights(int64_t rows, int64_t depth, int64_t columns) {
+  return {.axes = {WindowAxis{}, WindowAxis{}, WindowAxis{rows, rows}},
+          .input_channels = depth,
+          .output_channels = columns};
+}
+
+Shape BatchOf(const Shape& matrices) { return matrices.Part(0, matrices.rank() - 2); }
+
+// For each item of the `broadcast` batch, the item of `batch` that it repeats.
+std::vector<int64_t> BroadcastItems(const Shape& batch, const Shape& broadcast) {
+  std::vector<int64_t> items(static_cast<size_t>(broadcast.count()));
+  const int added = broadcast.rank() - batch.rank();
+  const Shape strides = batch.Strides();
+  const Shape broadcast_strides = broadcast.Strides();
+  for (int axis = 0; axis < batch.rank(); ++axis) {
+    for (int64_t i = 0; i < std::ssize(items); ++i) {
+      items[i] += i / broadcast_strides[added + axis] % batch[axis] * strides[axis];
+    }
+  }
+  return items;
+}
+
+}  // namespace
+
+void Dense::Infer(InferContext& context) const {
+  context.ExpectInputs(2, 3);
+  const Shape& input = context.input(0).shape;
+  const Shape& weights = context.input(1, 2).shape;
+  const int64_t depth = weights[1];
+  const bool whole_rows = input.rank() > 0 && input.back() == depth;
+  Require(whole_rows || (!keep_dims && depth > 0 && input.count() % depth == 0),
+          "input {} does not divide into rows of {}, as weights {} need", input, depth, weights);
+  Shape output = whole_rows ? input.Part(0, input.rank() - 1) : Shape{input.count() / depth};
+  if (!keep_dims) output = {output.count()};
+  output.Append(weights[0]);
+  InferProduct(context, 0, output, /*may_widen=*/true);
+}
+
+void Dense::Run(RunContext& context) const {
+  const Shape& weights = context.input(1).shape;
+  Product product = RowsTimesWeights(context.output().count() / weights[0], weights[1], weights[0]);
+  product.clamp = clamp;
+  product.Run(context);
+}
+
+void MatMul::Infer(InferContext& context) const {
+  context.ExpectInputs(2);
+  const Shape& a = context.input(0).shape;
+  const Shape& b = context.input(1).shape;
+  Require(a.rank() >= 2 && b.rank() >= 2, "the inputs have shapes {} and {}, expected rank 2 or more", a, b);
+  const int row_axis = a.rank() - (transpose_a ? 1 : 2);
+  const int column_axis = b.rank() - (transpose_b ? 2 : 1);
+  Require(a[a.rank() - (transpose_a ? 2 : 1)] == b[b.rank() - (transpose_b ? 1 : 2)],
+          "matrices {} and {} cannot be multiplied", a, b);
+  Shape output = Broadcast(BatchOf(a), BatchOf(b));
+  output.Append(a[row_axis]);
+  output.Append(b[column_axis]);
+  if (context.output().dtype == DType::kI32) {
+    context.ExpectType(0, DType::kI8);
+    context.ExpectType(1, DType::kI8);
+    context.SetOutput(0, DType::kI32, output);
+  } else {
+    InferProduct(context, column_axis, output);
+  }
+}
+
+void MatMul::Run(RunContext& context) const {
+  const Shape& a = context.input(0).shape;
+  const Shape& output = context.output().shape;
+  Product product = RowsTimesWeights(output[output.rank() - 2], a[a.rank() - (transpose_a ? 2 : 1)], output.back());
+  product.batch = BatchOf(output).count();
+  product.layout = transpose_b ? Product::Layout::kOTI : Product::Layout::kTIO;
+  product.channels_first = transpose_a;
+  product.input_items = BroadcastItems(BatchOf(a), BatchOf(output));
+  product.weight_items = BroadcastItems(BatchOf(context.input(1).shape), BatchOf(output));
+  product.Run(context);
+}
+
+}  // namespace tl
