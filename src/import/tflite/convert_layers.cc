@@ -36,7 +36,8 @@ std::vector<ValueId> LayerInputs(NodeContext& node, int input, int weights, int 
 void ApplyBiasType(NodeContext& node, int8_t bias_type, std::vector<ValueId>& inputs) {
   if (node.value(inputs[0]).dtype != DType::kI16 || inputs[2] != kNoValue || DTypeOf(bias_type) != DType::kI32) return;
   const Value& weights = node.value(inputs[1]);
-  if (weights.rank() > 0) inputs[2] = node.AddConstant(Tensor::Zeros({DType::kI32, {weights.shape[0]}}));
+  if (!weights.is_constant() || weights.rank() == 0 || weights.count() == 0) return;
+  inputs[2] = node.AddConstant(Tensor::Zeros({DType::kI32, {weights.shape[0]}}));
 }
 
 // The fields that the options of all three 2-D convolutions begin with.
