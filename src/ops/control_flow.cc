@@ -3,6 +3,8 @@
 #include <array>
 #include <string>
 
+#include "ops/variable.h"
+
 namespace tl {
 namespace {
 
@@ -14,13 +16,12 @@ struct Frame final : Resource {
   bool has_run = false;                        // Of CallOnce.
 };
 
-Frame& FrameOf(int graph, Environment& environment) {
-  Resources& resources = environment.resources();
-  return resources.Get<Frame>(resources.Handle("call/" + std::to_string(graph)));
+Frame& FrameOf(int graph, const RunContext& context) {
+  return ResourceNamed<Frame>("call/" + std::to_string(graph), context);
 }
 
 Frame& PassInputs(const RunContext& context, int first, int graph) {
-  Frame& frame = FrameOf(graph, context.environment());
+  Frame& frame = FrameOf(graph, context);
   frame.arguments.resize(static_cast<size_t>(context.input_count() - first));
   for (int i = first; i < context.input_count(); ++i) frame.arguments[i - first] = context.input(i);
   return frame;
@@ -82,7 +83,7 @@ void Call::Run(RunContext& context) const { CallWithInputs(graph, 0, context); }
 void CallOnce::Infer(InferContext& context) const { context.ExpectInputs(0); }
 
 void CallOnce::Run(RunContext& context) const {
-  Frame& frame = FrameOf(graph, context.environment());
+  Frame& frame = FrameOf(graph, context);
   if (frame.has_run) return;
   CheckResults(context.environment().Call(graph, {}), context);
   frame.has_run = true;

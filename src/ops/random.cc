@@ -7,6 +7,7 @@
 #include <random>
 
 #include "base/checked.h"
+#include "ops/variable.h"
 
 namespace tl {
 namespace {
@@ -40,8 +41,7 @@ struct Generator final : Resource {
 };
 
 Philox& GeneratorOf(const RandomStream& stream, const RunContext& context) {
-  Resources& resources = context.environment().resources();
-  auto& generator = resources.Get<Generator>(resources.Handle(stream.name));
+  auto& generator = ResourceNamed<Generator>(stream.name, context);
   if (generator.seeded) return generator.philox;
   generator.philox = {static_cast<uint64_t>(stream.seed), static_cast<uint64_t>(stream.seed2)};
   if (stream.seed == 0 && stream.seed2 == 0) {

@@ -10,6 +10,14 @@ namespace tl {
 // Output 0 gets the bytes of input 0.
 void CopyWhole(const RunContext& context);
 
+struct Identity {
+  static constexpr std::string_view kName = "Identity";
+  static constexpr OpTraits kTraits{.view = true};
+
+  void Infer(InferContext& context) const { context.SetOutput(0, context.input(0).dtype, context.input(0).shape); }
+  void Run(RunContext& context) const { CopyWhole(context); }
+};
+
 // Inputs: x, and the new shape, in which one -1 stands for what is left.
 struct Reshape {
   static constexpr std::string_view kName = "Reshape";

@@ -3,10 +3,44 @@
 namespace tl {
 namespace {
 
-struct Variable final : Resource {
-  Tensor value;  // `data` is null until it is assigned.
-  Buffer buffer;
+class Variable final : public Resource {
+ public:
+  bool assigned() const { return value_.data != nullptr; }
+  const Shape& shape() const { return value_.shape; }
+
+  void Assign(const Tensor& value) {
+    if (value.dtype == DType::kString) {
+      value_ = value.Clone();
+      return;
+    }
+    value_.data = nullptr;  // In case there is no memory.
+    value_.data = buffer_.Reserve(value.bytes());
+    value_.dtype = value.dtype;
+    value_.shape = value.shape;
+    CopyBytes(value_.data, value.data, value.bytes());
+  }
+
+  void CopyTo(const Tensor& output, Environment& environment) const {
+    if (value_.dtype != output.dtype || value_.count() != output.count()) {
+      Invalid("the variable holds {}, expected {}", value_.ToString(), output.ToString());
+    }
+    CopyBytes(output.data, value_.data, value_.bytes());
+    InternStrings(output, environment);
+  }
+
+ private:
+  Tensor value_;
+  Buffer buffer_;
 };
+
+void FillWithRealZero(const Tensor& tensor) {
+  const int32_t zero = tensor.quantization && IsInteger(tensor.dtype) ? tensor.quantization->zero_point() : 0;
+  if (tensor.dtype == DType::kI16) {
+    std::fill_n(tensor.as<int16_t>(), tensor.count(), static_cast<int16_t>(zero));
+  } else {
+    std::fill_n(tensor.as<uint8_t>(), tensor.bytes(), static_cast<uint8_t>(Is8Bit(tensor.dtype) ? zero : 0));
+  }
+}
 
 }  // namespace
 
@@ -33,7 +67,7 @@ void ResourceHandle::Run(RunContext& context) const {
 }
 
 void ReadVariable::Infer(InferContext& context) const {
-  context.ExpectInputs(1, 2);
+  context.ExpectInputs(1);
   ExpectHandle(context);
   if (shape) {
     context.SetOutput(0, context.output().dtype, *shape);
@@ -43,15 +77,9 @@ void ReadVariable::Infer(InferContext& context) const {
 }
 
 void ReadVariable::Run(RunContext& context) const {
-  const Tensor& stored = ResourceOf<Variable>(context).value;
-  Require(stored.data != nullptr || context.has_input(1), "the variable is read before it is assigned");
-  const Tensor& value = stored.data != nullptr ? stored : context.input(1);
-  const Tensor& output = shape ? context.output() : context.AllocateOutput(0, value.shape);
-  if (value.dtype != output.dtype || value.count() != output.count()) {
-    Invalid("the variable holds {}, expected {}", value.ToString(), output.ToString());
-  }
-  CopyBytes(output.data, value.data, value.bytes());
-  InternStrings(output, context.environment());
+  const auto& variable = ResourceOf<Variable>(context);
+  Require(variable.assigned(), "the variable is read before it is assigned");
+  variable.CopyTo(shape ? context.output() : context.AllocateOutput(0, variable.shape()), context.environment());
 }
 
 void AssignVariable::Infer(InferContext& context) const {
@@ -60,18 +88,23 @@ void AssignVariable::Infer(InferContext& context) const {
   Require(context.has_input(1), "input 1 is missing");
 }
 
-void AssignVariable::Run(RunContext& context) const {
-  auto& variable = ResourceOf<Variable>(context);
-  const Tensor& value = context.input(1);
-  if (value.dtype == DType::kString) {
-    variable.value = value.Clone();
-    return;
-  }
-  variable.value.data = nullptr;  // In case there is no memory.
-  variable.value.data = variable.buffer.Reserve(value.bytes());
-  variable.value.dtype = value.dtype;
-  variable.value.shape = value.shape;
-  CopyBytes(variable.value.data, value.data, value.bytes());
+void AssignVariable::Run(RunContext& context) const { ResourceOf<Variable>(context).Assign(context.input(1)); }
+
+void LoadState::Infer(InferContext& context) const {
+  context.ExpectInputs(0);
+  context.SetOutput(0, context.output().dtype, shape);
 }
+
+void LoadState::Run(RunContext& context) const {
+  const auto& variable = ResourceNamed<Variable>(name, context);
+  if (variable.assigned()) {
+    variable.CopyTo(context.output(), context.environment());
+  } else {
+    FillWithRealZero(context.output());
+  }
+}
+
+void StoreState::Infer(InferContext& context) const { context.ExpectInputs(1); }
+void StoreState::Run(RunContext& context) const { ResourceNamed<Variable>(name, context).Assign(context.input(0)); }
 
 }  // namespace tl

@@ -20,7 +20,7 @@ struct ResourceHandle {
   void Run(RunContext& context) const;
 };
 
-// Inputs: a handle, and optionally what to give until the variable is assigned. Without that it is an Error.
+// Its input is a handle. A variable that has not been assigned is an Error.
 struct ReadVariable {
   static constexpr std::string_view kName = "ReadVariable";
   static constexpr OpTraits kTraits = {.stateful = true};
@@ -40,12 +40,41 @@ struct AssignVariable {
   void Run(RunContext& context) const;
 };
 
+// Reads a variable by its name. Until that is stored, each element is a real 0.
+struct LoadState {
+  static constexpr std::string_view kName = "LoadState";
+  static constexpr OpTraits kTraits = {.stateful = true};
+
+  std::string name;
+  Shape shape;
+
+  void Infer(InferContext& context) const;
+  void Run(RunContext& context) const;
+};
+
+// Assigns its input to the variable of this name.
+struct StoreState {
+  static constexpr std::string_view kName = "StoreState";
+  static constexpr OpTraits kTraits = {.stateful = true};
+
+  std::string name;
+
+  void Infer(InferContext& context) const;
+  void Run(RunContext& context) const;
+};
+
 // For ops whose input 0 is a handle.
 void ExpectHandle(const InferContext& context);
 
 template <class T>
 T& ResourceOf(const RunContext& context) {
   return context.environment().resources().Get<T>(*context.input(0).as<int32_t>());
+}
+
+template <class T>
+T& ResourceNamed(std::string_view name, const RunContext& context) {
+  Resources& resources = context.environment().resources();
+  return resources.Get<T>(resources.Handle(name));
 }
 
 // Makes the characters of a string tensor last to the end of the run, whatever becomes of the resource that has them.

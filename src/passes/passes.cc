@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "passes/inline_calls.h"
+
 namespace tl {
 namespace {
 
@@ -16,6 +18,7 @@ struct Pass {
 };
 
 constexpr Pass kPasses[] = {
+    {"inline calls", InlineCalls},
     {"fold constants", OnEachGraph<FoldConstants>},
     {"prune", OnEachGraph<Prune>},
 };

@@ -90,6 +90,8 @@ ValueId NodeContext::UpdateVariable(int i) {
   return updates_.emplace_back(input_tensors_[i], graph_.Write(input_tensors_[i])).second;
 }
 
+int NodeContext::graph_index() const { return graph_.index(); }
+
 std::pair<std::string_view, Table> NodeContext::KnownOptions() const {
   const bool second = op_.Get<uint8_t>(field::op::kOptions2Kind) != 0;
   const int kind = op_.Get<uint8_t>(second ? field::op::kOptions2Kind : field::op::kOptionsKind);

@@ -62,6 +62,8 @@ class NodeContext {
   // A new value for the converter to define. It is stored in the variable after the converter's nodes.
   ValueId UpdateVariable(int i);
 
+  int graph_index() const;
+
   // ---- Options ----
 
   // By the table's name in the schema, such as "Conv2DOptions". False, with every default, if the file has none.
