@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "passes/fuse_list_writes.h"
 #include "passes/inline_calls.h"
 
 namespace tl {
@@ -20,6 +21,7 @@ struct Pass {
 constexpr Pass kPasses[] = {
     {"inline calls", InlineCalls},
     {"fold constants", OnEachGraph<FoldConstants>},
+    {"fuse list writes", OnEachGraph<FuseListWrites>},
     {"prune", OnEachGraph<Prune>},
 };
 

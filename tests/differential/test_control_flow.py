@@ -98,6 +98,28 @@ def test_nested_while():
     check_model(model)
 
 
+@pytest.mark.parametrize("shape", [[9], [9, 1, 5]])
+@pytest.mark.parametrize("gap", [1, 0])
+def test_while_that_writes_a_list(shape, gap):
+    """With a gap of 1, this is how converters spell list[i] = item."""
+
+    def step(body, items, item):
+        def position(index, rest):
+            first = body.add("RESHAPE", [index, [1]], out(I32, shape=[1]))
+            if len(shape) == 1:
+                return first
+            return body.add("CONCATENATION", [first, [rest] * 2], out(I32, shape=[3]), options("ConcatenationOptions"))
+
+        index = body.inputs[0]
+        head = body.add("SLICE", [items, [0] * len(shape), position(index, -1)], out(F32))
+        after = position(body.add("ADD", [index, gap], out(I32)), 0)
+        tail = body.add("SLICE", [items, after, [-1] * len(shape)], out(F32))
+        joined = body.add("CONCATENATION", [head, item, tail], out(F32), options("ConcatenationOptions"))
+        return [joined, body.add("MUL", [item, 2.0], out(F32))]
+
+    check_model(loop_model([random(F32, shape), random(F32, [1, *shape[1:]])], step))
+
+
 def test_bad_while():
     values = [random(F32, [2])]
     expect_model_error("gives 1 results, expected 2", loop_model(values, lambda body, x: []))

@@ -1,0 +1,21 @@
+#include "cpu/recurrent.h"
+
+#include "cpu/fast_steps.h"
+#include "ops/lstm.h"
+#include "ops/rnn.h"
+
+namespace tl::cpu {
+
+bool AccelerateRecurrent(const PlanNode& node, const Context& context, Step& step) {
+  const auto compile = [&](const PlanNode& inner) { return SingleNodeStep(inner, context); };
+  if (const auto* lstm = node.op().As<Lstm>()) {
+    step = lstm->Compile(node, compile);
+  } else if (const auto* rnn = node.op().As<Rnn>()) {
+    step = rnn->Compile(node, compile);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+}  // namespace tl::cpu
