@@ -4,6 +4,8 @@
 #include <mutex>
 #include <vector>
 
+#include "ops/fixed_point.h"
+
 namespace tl {
 namespace {
 

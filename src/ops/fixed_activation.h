@@ -2,9 +2,7 @@
 // (those of gemmlowp). Results have 15 fractional bits.
 #pragma once
 
-#include <algorithm>
 #include <cstdint>
-#include <limits>
 
 namespace tl {
 
@@ -23,10 +21,5 @@ class FixedActivation {
 
   const int16_t* table_;
 };
-
-template <class To, class From>
-constexpr To Saturate(From x) {
-  return static_cast<To>(std::clamp<From>(x, std::numeric_limits<To>::min(), std::numeric_limits<To>::max()));
-}
 
 }  // namespace tl

@@ -2,7 +2,6 @@
 
 #include "base/checked.h"
 #include "ops/convolution.h"
-#include "ops/fixed_activation.h"
 
 namespace tl {
 namespace {

@@ -1,7 +1,10 @@
 """Ops that call subgraphs, and the resources that graphs share."""
 
+import threading
+
 import numpy as np
 import pytest
+import tensorling_ctypes as tl
 from harness import BOOL, F32, I8, I32, I64, check_model, expect_model_error, random, run_ours
 from tflite_writer import Model, const, fed, frames, options, out, type_code
 
@@ -120,6 +123,16 @@ def test_while_that_writes_a_list(shape, gap):
     check_model(loop_model([random(F32, shape), random(F32, [1, *shape[1:]])], step))
 
 
+def test_endless_while_can_be_cancelled():
+    model = loop_model([random(F32, [2])], lambda body, x: [x])
+    model.graphs[2].outputs = model.graphs[2].inputs
+    session = tl.Session(tl.Model(model.serialize()))
+    threading.Timer(0.2, session.cancel).start()
+    with pytest.raises(tl.Error, match="cancelled"):
+        session.run([I32(1), random(F32, [2])])
+    np.testing.assert_array_equal(session.run([I32(0), np.ones(2, F32)]), [[1, 1]])
+
+
 def test_bad_while():
     values = [random(F32, [2])]
     expect_model_error("gives 1 results, expected 2", loop_model(values, lambda body, x: []))
@@ -194,6 +207,18 @@ def test_variable_is_initialised_once(dtype, scale):
     main.add("ASSIGN_VARIABLE", [a, frames([random(dtype, [2, 3]) for _ in range(3)], scale)], [])
     main.add("ASSIGN_VARIABLE", [b, main.outputs[0]], [])
     check_model(model, steps=0)
+
+
+def test_reset_runs_the_initialiser_again():
+    model = Model()
+    setup, main = initializer(model), model.main
+    setup.add("ASSIGN_VARIABLE", [handle(setup), [10]], [])
+    main.outputs = [main.add("ADD", [main.add("READ_VARIABLE", [handle(main)], out(I32, shape=[1])), 1], out(I32))]
+    main.add("ASSIGN_VARIABLE", [handle(main), *main.outputs], [])
+    session = tl.Session(tl.Model(model.serialize()))
+    for _ in range(2):
+        assert [session.run()[0][0] for _ in range(3)] == [11, 12, 13]
+        session.reset_state()
 
 
 def test_variable_of_any_shape_is_shared_between_signatures():
