@@ -18,7 +18,8 @@ LstmCell::LstmCell(const Lstm& op, const PlanNode& node, const Op& product, cons
   if (PlanValue* weights = node.optional_input(Lstm::kProjection)) {
     unprojected_ = Tensor::Allocate({dtype, {batch(), units_}});
     projected_ = Tensor::Allocate({sum, {batch(), width}});
-    projection_ = AddInnerOp(projection, unprojected_, {weights, node.optional_input(Lstm::kProjectionBias)}, sum, compile);
+    projection_ =
+        AddInnerOp(projection, unprojected_, {weights, node.optional_input(Lstm::kProjectionBias)}, sum, compile);
   }
 }
 

@@ -90,7 +90,8 @@ class FixedLstmCell final : public LstmCell {
       std::transform(forget, forget + units(), input, [](int16_t x) { return static_cast<int16_t>(INT16_MAX - x); });
     }
     for (int64_t i = 0; i < units(); ++i) {
-      const int32_t sum = RoundingShiftRight(forget[i] * cell[i], 15) + RoundingShiftRight(input[i] * candidate[i], shift);
+      const int32_t sum =
+          RoundingShiftRight(forget[i] * cell[i], 15) + RoundingShiftRight(input[i] * candidate[i], shift);
       cell[i] = static_cast<int16_t>(std::clamp(sum, low, high));
     }
   }

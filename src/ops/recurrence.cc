@@ -31,7 +31,8 @@ Cell::Cell(const PlanNode& node, const Sequence& sequence)
       batch_(sequence.Batch(node.inputs[0]->shape)),
       length_(sequence.Length(node.inputs[0]->shape)) {}
 
-InnerOp* Cell::AddInnerOp(const Op& op, const TensorType& x, std::initializer_list<PlanValue*> operands, DType y, NodeCompiler compile) {
+InnerOp* Cell::AddInnerOp(const Op& op, const TensorType& x, std::initializer_list<PlanValue*> operands, DType y,
+                          NodeCompiler compile) {
   return inner_ops_.emplace_back(std::make_unique<InnerOp>(op, x, operands, y, compile)).get();
 }
 

@@ -59,7 +59,8 @@ class Cell {
   // Updates the states in the outputs, reading x through Input.
   virtual void Advance(const StepContext& context) = 0;
 
-  InnerOp* AddInnerOp(const Op& op, const TensorType& x, std::initializer_list<PlanValue*> operands, DType y, NodeCompiler compile);
+  InnerOp* AddInnerOp(const Op& op, const TensorType& x, std::initializer_list<PlanValue*> operands, DType y,
+                      NodeCompiler compile);
 
   const PlanNode& node() const { return node_; }
   int64_t batch() const { return batch_; }

@@ -85,7 +85,9 @@ def test_while_whose_values_change_places():
     expected = values
     for _ in range(8):
         expected = [expected[1], expected[2], expected[0] + expected[1]]
-    np.testing.assert_array_equal(run_ours(loop_model(values, step).serialize(), [(None, [I32(8), *values])])[0], expected)
+    np.testing.assert_array_equal(
+        run_ours(loop_model(values, step).serialize(), [(None, [I32(8), *values])])[0], expected
+    )
 
 
 def test_nested_while():

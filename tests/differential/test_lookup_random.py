@@ -10,7 +10,11 @@ WORDS = np.array([b"alpha", b"", b"gamma", b"pi"], object)
 
 @pytest.mark.parametrize("values", [np.arange(24, dtype=F32).reshape(4, 2, 3), np.arange(1, 5, dtype=I64), WORDS])
 def test_hashtable_lookup(values):
-    check("HASHTABLE_LOOKUP", [np.array([5, -12, 4, 900, -11, 0], I32), [-11, 0, 5, 77], values], [out(values.dtype), out(U8)])
+    check(
+        "HASHTABLE_LOOKUP",
+        [np.array([5, -12, 4, 900, -11, 0], I32), [-11, 0, 5, 77], values],
+        [out(values.dtype), out(U8)],
+    )
 
 
 def test_bad_hashtable_lookup():
@@ -18,7 +22,13 @@ def test_bad_hashtable_lookup():
 
 
 def sparse_lookup(ids, places):
-    return [np.array(ids, I32), np.array(places, I32), [3, 2, 4], random(F32, [len(ids)], 0.5, 2), random(F32, [6, 3, 2])]
+    return [
+        np.array(ids, I32),
+        np.array(places, I32),
+        [3, 2, 4],
+        random(F32, [len(ids)], 0.5, 2),
+        random(F32, [6, 3, 2]),
+    ]
 
 
 @pytest.mark.parametrize("combiner", range(3))

@@ -169,7 +169,12 @@ def test_bidirectional_lstm(form, dtype, time_major, merge, auxiliary):
 
 
 def rnn_direction(dtype, batch, width, units):
-    return [weights(dtype, units, width), weights(dtype, units, units), weights(F32, units), variable(F32, [batch, units])]
+    return [
+        weights(dtype, units, width),
+        weights(dtype, units, units),
+        weights(F32, units),
+        variable(F32, [batch, units]),
+    ]
 
 
 @pytest.mark.parametrize("dtype", WEIGHT_TYPES)

@@ -22,7 +22,9 @@ def test_rfft2d_of_any_length_agrees_with_numpy(lengths):
 
 
 @pytest.mark.parametrize("squared", [False, True])
-@pytest.mark.parametrize(("shape", "window", "stride"), [([1000, 1], 480, 160), ([50, 3], 8, 11), ([9, 2], 2, 1), ([5, 1], 6, 1)])
+@pytest.mark.parametrize(
+    ("shape", "window", "stride"), [([1000, 1], 480, 160), ([50, 3], 8, 11), ([9, 2], 2, 1), ([5, 1], 6, 1)]
+)
 def test_audio_spectrogram(shape, window, stride, squared):
     how = {"window_size": window, "stride": stride, "magnitude_squared": squared}
     check("AudioSpectrogram", [random(F32, shape)], out(F32), how)
@@ -39,7 +41,11 @@ def mfcc_options(low=20, high=4000, bands=40, coefficients=13):
 
 @pytest.mark.parametrize(
     ("bins", "rate", "how"),
-    [(257, 16000, mfcc_options()), (33, 8000, mfcc_options(0, 4000, 40, 40)), (513, 22050, mfcc_options(125.5, 7600.5, 7, 1))],
+    [
+        (257, 16000, mfcc_options()),
+        (33, 8000, mfcc_options(0, 4000, 40, 40)),
+        (513, 22050, mfcc_options(125.5, 7600.5, 7, 1)),
+    ],
 )
 def test_mfcc(bins, rate, how):
     check("Mfcc", [random(F32, [2, 3, bins], 0, 50), [rate]], out(F32), how)
@@ -56,7 +62,9 @@ def test_bad_spectra():
 
 
 @pytest.mark.parametrize("sigma", [None, 0.0, 0.5])
-@pytest.mark.parametrize(("count", "most", "overlap", "score"), [(60, 9, 0.3, 0.0), (25, 40, 0.6, 0.3), (5, 0, 0.5, 0.0), (1, 2, 1.0, 2.0)])
+@pytest.mark.parametrize(
+    ("count", "most", "overlap", "score"), [(60, 9, 0.3, 0.0), (25, 40, 0.6, 0.3), (5, 0, 0.5, 0.0), (1, 2, 1.0, 2.0)]
+)
 def test_non_max_suppression(count, most, overlap, score, sigma):
     inputs = [random(F32, [count, 4]), random(F32, [count], 0, 1), most, overlap, score]
     if sigma is None:
@@ -80,9 +88,17 @@ def detection_case(dtype, columns, offsets=4, count=150, **more):
     """The inputs, outputs and options. No two scores of a box are equal: upstream's order would be unspecified."""
     if dtype == U8:
         scores = np.array([[rng.permutation(256)[:columns] for _ in range(count)]], U8)
-        inputs = [fed(random(U8, [1, count, offsets]), 0.03, 120), fed(scores, 1 / 256), const(random(U8, [count, 4], 20), 0.004)]
+        inputs = [
+            fed(random(U8, [1, count, offsets]), 0.03, 120),
+            fed(scores, 1 / 256),
+            const(random(U8, [count, 4], 20), 0.004),
+        ]
     else:
-        inputs = [random(F32, [1, count, offsets], -3, 3), random(F32, [1, count, columns], 0, 1), const(random(F32, [count, 4], 0.1, 1))]
+        inputs = [
+            random(F32, [1, count, offsets], -3, 3),
+            random(F32, [1, count, columns], 0, 1),
+            const(random(F32, [count, 4], 0.1, 1)),
+        ]
     how = {"max_detections": 12, "max_classes_per_detection": 1, "num_classes": columns - 1}
     how |= {"nms_score_threshold": 0.2, "nms_iou_threshold": 0.4}
     how |= {"y_scale": 10.0, "x_scale": 9.0, "h_scale": 5.0, "w_scale": 4.0}

@@ -131,7 +131,8 @@ class LstmBuilder {
       const int offset = kFileOrder[gate];
       const float scale = has_norm() ? node_.intermediate(offset).scale() : 0x1p-12F;
       product.multipliers.push_back(FixedMultiplier::Of(ScaleOf(at_.weights + offset) * input.scale() / scale));
-      fixed.recurrent.multipliers.push_back(FixedMultiplier::Of(ScaleOf(at_.recurrent() + offset) * state.scale() / scale));
+      fixed.recurrent.multipliers.push_back(
+          FixedMultiplier::Of(ScaleOf(at_.recurrent() + offset) * state.scale() / scale));
       if (has_peephole() && gate != kCandidateGate) {
         const double weight = ScaleOf(PeepholeInputs()[gate - 1]);
         fixed.gates[gate].peephole = FixedMultiplier::Of(static_cast<float>(std::ldexp(weight, cell_exponent) / scale));
@@ -145,7 +146,8 @@ class LstmBuilder {
     fixed.cell_integer_bits = 15 + cell_exponent;
     fixed.hidden = FixedMultiplier::Of(static_cast<float>(0x1p-30 / hidden.scale()));
     // Before a projection, upstream applies this zero point with the other sign.
-    fixed.hidden_zero_point = has_projection() ? -int32_t{CheckedCast<int8_t>(hidden.zero_point())} : hidden.zero_point();
+    fixed.hidden_zero_point =
+        has_projection() ? -int32_t{CheckedCast<int8_t>(hidden.zero_point())} : hidden.zero_point();
     if (has_projection()) {
       fixed.projection = FixedMultiplier::Of(ScaleOf(at_.projection()) * hidden.scale() / state.scale());
     }
@@ -179,7 +181,8 @@ void EmitBasicFloatLstm(NodeContext& node) {
 
 void EmitBasicFixedLstm(NodeContext& node) {
   if (Log2OfScale(node.output_value(1)) != -11) Unsupported("the scale of its cell state must be 2^-11");
-  const FixedDense product{128, node.input_value(2).zero_point(), {FixedMultiplier::Of(4096 * node.input_value(3).scale())}};
+  const FixedDense product{
+      128, node.input_value(2).zero_point(), {FixedMultiplier::Of(4096 * node.input_value(3).scale())}};
   const ValueId sums = node.Compute(product, {node.output(2), node.input(2), node.input(3)}, {DType::kI32});
   node.Emit(BasicFixedLstm{}, {sums, node.input(4)}, {node.output(0), node.output(1), node.output(3)});
 }
@@ -221,7 +224,8 @@ void ConvertSequenceLstm(NodeContext& node) {
 
 void ConvertBidirectionalLstm(NodeContext& node) {
   node.ExpectInputs(48);
-  if (node.input_value(0).dtype != DType::kF32) Unsupported("an input of {} is not supported", node.input_value(0).dtype);
+  if (node.input_value(0).dtype != DType::kF32)
+    Unsupported("an input of {} is not supported", node.input_value(0).dtype);
   const Table options = node.Options("BidirectionalSequenceLSTMOptions");
   const Bidirectional layer{.time_major = options.Get<bool>(4, true),
                             .merge_outputs = options.Get<bool>(3),

@@ -106,7 +106,8 @@ void ConvertSvdf(NodeContext& node) {
   // Upstream asks for RELU here, and leaves it to the range of the output.
   if (activation != Activation::kRelu) Unsupported("a quantised SVDF must have the activation RELU");
   const float state_scale = node.value(state).scale();
-  const FixedDense product{input.zero_point(), 0, {FixedMultiplier::Of(input.scale() * node.input_value(1).scale() / state_scale)}};
+  const FixedDense product{
+      input.zero_point(), 0, {FixedMultiplier::Of(input.scale() * node.input_value(1).scale() / state_scale)}};
   op.multiplier = FixedMultiplier::Of(state_scale * node.input_value(2).scale() / node.output_value().scale());
   const ValueId features = node.Compute(product, node.inputs({0, 1}), {DType::kI32});
   node.Emit(op, {features, node.input(2), node.optional_input(3), state}, {node.output(), node.UpdateVariable(4)});

@@ -30,7 +30,9 @@ struct Direction {
   ValueId auxiliary = kNoValue;  // A second input, with weights of its own.
   ValueId output = kNoValue;
 
-  static Direction Only(NodeContext& node, bool time_major) { return {{time_major}, node.input(0), kNoValue, node.output()}; }
+  static Direction Only(NodeContext& node, bool time_major) {
+    return {{time_major}, node.input(0), kNoValue, node.output()};
+  }
 };
 
 // weights * input + bias + auxiliary_weights * auxiliary, in float32.

@@ -1,5 +1,3 @@
-#include "cpu/recurrent.h"
-
 #include "cpu/fast_steps.h"
 #include "ops/lstm.h"
 #include "ops/rnn.h"
