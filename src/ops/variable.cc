@@ -33,15 +33,6 @@ class Variable final : public Resource {
   Buffer buffer_;
 };
 
-void FillWithRealZero(const Tensor& tensor) {
-  const int32_t zero = tensor.quantization && IsInteger(tensor.dtype) ? tensor.quantization->zero_point() : 0;
-  if (tensor.dtype == DType::kI16) {
-    std::fill_n(tensor.as<int16_t>(), tensor.count(), static_cast<int16_t>(zero));
-  } else {
-    std::fill_n(tensor.as<uint8_t>(), tensor.bytes(), static_cast<uint8_t>(Is8Bit(tensor.dtype) ? zero : 0));
-  }
-}
-
 }  // namespace
 
 void ExpectHandle(const InferContext& context) {
@@ -100,7 +91,7 @@ void LoadState::Run(RunContext& context) const {
   if (variable.assigned()) {
     variable.CopyTo(context.output(), context.environment());
   } else {
-    FillWithRealZero(context.output());
+    std::fill_n(context.output().as<uint8_t>(), context.output().bytes(), initial_byte);
   }
 }
 

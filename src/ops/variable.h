@@ -40,13 +40,14 @@ struct AssignVariable {
   void Run(RunContext& context) const;
 };
 
-// Reads a variable by its name. Until that is stored, each element is a real 0.
+// Reads a variable by its name.
 struct LoadState {
   static constexpr std::string_view kName = "LoadState";
   static constexpr OpTraits kTraits = {.stateful = true};
 
   std::string name;
   Shape shape;
+  uint8_t initial_byte = 0;  // Fills it until it is stored. For strings it must be 0.
 
   void Infer(InferContext& context) const;
   void Run(RunContext& context) const;

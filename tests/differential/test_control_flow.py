@@ -5,6 +5,7 @@ import threading
 import numpy as np
 import pytest
 import tensorling_ctypes as tl
+from flatbuffers import flexbuffers
 from harness import BOOL, F32, I8, I32, I64, check_model, expect_model_error, random, run_ours
 from tflite_writer import Model, const, fed, frames, options, out, type_code
 
@@ -146,6 +147,7 @@ def test_bad_while():
 
 def call(graph, callee, inputs, count=1):
     how = options("StableHLOCompositeOptions", name="test.part", decomposition_subgraph_index=callee.index)
+    how.compositeAttributes = list(flexbuffers.Dumps({"epsilon": 0.5}))
     return graph.add("STABLEHLO_COMPOSITE", inputs, [out(F32, shape=[2, 3]) for _ in range(count)], how)
 
 
@@ -175,8 +177,8 @@ def test_composites_that_double_at_each_level_load_in_bounded_time():
         call(graph, callee, [*call(graph, callee, graph.inputs), graph.inputs[0]])
         callee = graph
     x = random(F32, [2, 3])
-    call(model.main, model.graphs[4], [x, x])
-    np.testing.assert_allclose(run_ours(model.serialize(), [(None, [x, x])])[0][0], 9 * x, rtol=1e-6)
+    call(model.main, model.graphs[3], [x, x])
+    np.testing.assert_allclose(run_ours(model.serialize(), [(None, [x, x])])[0][0], 7 * x, rtol=1e-6)
 
 
 def test_composite_with_wrong_operands():

@@ -74,7 +74,8 @@ def test_lstm(form, dtype):
     check("LSTM", float_lstm(form, dtype, [3, 5], 3), out(F32), lstm_options())
 
 
-@pytest.mark.parametrize("activation", ACTIVATIONS)
+# With NONE, upstream reads memory that it has not written.
+@pytest.mark.parametrize("activation", ACTIVATIONS[1:])
 def test_lstm_activation_and_clips(activation):
     how = lstm_options(fused_activation_function=activation, cell_clip=0.4, proj_clip=0.2)
     check("LSTM", float_lstm("projection bias", F32, [2, 9], 2, units=19)[:20], out(F32), how)
@@ -136,11 +137,12 @@ def test_basic_lstm():
 
 
 def test_basic_integer_lstm_is_exact():
+    """The multiplier needs no shift: upstream's matrix library rounds those in a way of its own."""
     inputs = [
         frames([random(U8, [4, 13]) for _ in range(6)], 1 / 128, 128),
         variable(U8, [4, 35], 1 / 128, 128),
-        const(random(U8, [140, 48]), 0.01, 120),
-        const(random(I32, [140], -9000, 9000), 0.01 / 128),
+        const(random(U8, [140, 48]), 0.02, 126),
+        const(random(I32, [140], -9000, 9000), 0.02 / 128),
         variable(I16, [4, 35], 2.0**-11),
     ]
     outputs = [out(U8, 1 / 128, 128), out(I16, 2.0**-11), out(U8, 1 / 128, 128), out(I16, 2.0**-12)]
@@ -150,11 +152,19 @@ def test_basic_integer_lstm_is_exact():
 @pytest.mark.parametrize("auxiliary", [None, "weighted", "backward"])
 @pytest.mark.parametrize(
     ("form", "dtype", "time_major", "merge"),
-    [("", F32, True, False), ("cifg peephole", F32, False, True), ("projection bias", I8, True, True)],
+    [
+        ("", F32, True, False),
+        ("cifg", F32, False, True),
+        ("peephole", F32, False, False),
+        ("cifg projection bias", I8, True, True),
+    ],
 )
 def test_bidirectional_lstm(form, dtype, time_major, merge, auxiliary):
-    shape = sequence_shape(time_major, 2, 5)
-    (forward, forward_states), (backward, backward_states) = (float_direction(form, dtype, 2, 5, 9) for _ in range(2))
+    batch = 1 if merge and not time_major else 2  # With more, upstream would read past the end of its state.
+    shape = sequence_shape(time_major, batch, 5)
+    (forward, forward_states), (backward, backward_states) = (
+        float_direction(form, dtype, batch, 5, 9) for _ in range(2)
+    )
     more = [gates(form, lambda: weights(dtype, 9, 5)) if auxiliary == "weighted" else [None] * 4 for _ in range(2)]
     inputs = [signal(shape), *forward, *backward, *forward_states, *backward_states]
     inputs += [signal(shape) if auxiliary else None, *more[0], *more[1]]
@@ -192,8 +202,15 @@ def test_sequence_rnn(time_major, dtype):
     check("UNIDIRECTIONAL_SEQUENCE_RNN", inputs, out(F32), how)
 
 
-@pytest.mark.parametrize("auxiliary", [None, "weighted", "backward"])
-@pytest.mark.parametrize(("dtype", "time_major", "merge"), [(F32, True, False), (F32, False, True), (I8, True, True)])
+# Upstream's batch-major kernels overlook a backward input, and its time-major hybrid one runs the sequence many times.
+@pytest.mark.parametrize("merge", [False, True])
+@pytest.mark.parametrize(
+    ("dtype", "time_major", "auxiliary"),
+    [
+        (F32, True, "backward"),
+        *((*form, x) for form in [(F32, True), (F32, False), (I8, False)] for x in (None, "weighted")),
+    ],
+)
 def test_bidirectional_rnn(dtype, time_major, merge, auxiliary):
     shape = sequence_shape(time_major, 2, 5)
     inputs = [signal(shape), *rnn_direction(dtype, 2, 5, 9), *rnn_direction(dtype, 2, 5, 6)]

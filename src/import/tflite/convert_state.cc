@@ -154,7 +154,12 @@ constexpr Converter kConverters[] = {
 
 std::span<const Converter> StateConverters() { return kConverters; }
 
-Op LoadVariableTensor(const std::string& name, const TensorType& type) { return LoadState{name, type.shape}; }
+// Upstream starts only int8 at its zero point.
+Op LoadVariableTensor(const std::string& name, const TensorType& type) {
+  const int32_t zero = type.dtype == DType::kI8 && type.quantization ? type.quantization->zero_point() : 0;
+  return LoadState{name, type.shape, static_cast<uint8_t>(zero)};
+}
+
 Op StoreVariableTensor(const std::string& name) { return StoreState{name}; }
 
 }  // namespace tl::tflite

@@ -30,7 +30,7 @@ std::span<const Converter> StateConverters();
 std::vector<Converter> AllConverters();
 
 // The ops behind tensors that are marked as variables. The first has no input and gives the stored value, which begins
-// as a real 0; the second stores its one input.
+// as 0; the second stores its one input.
 Op LoadVariableTensor(const std::string& name, const TensorType& type);
 Op StoreVariableTensor(const std::string& name);
 
