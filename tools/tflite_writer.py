@@ -29,6 +29,7 @@ schema: Any = importlib.import_module(
 
 SAME, VALID = 0, 1
 NONE, RELU, RELU_N1_TO_1, RELU6, TANH = range(5)
+FIRST_VERSIONS = {"BROADCAST_TO": 2}  # LiteRT has no kernel for an earlier one.
 
 
 @dataclass(eq=False)
@@ -231,7 +232,7 @@ def _graph_table(graph: Graph, model: Any, codes: dict[tuple[str, int], int]) ->
     ]
     for op in graph.operators:
         entry = options("Operator", inputs=indices(op.inputs), outputs=indices(op.outputs))
-        entry.opcodeIndex = codes.setdefault((op.name, op.version), len(codes))
+        entry.opcodeIndex = codes.setdefault((op.name, max(op.version, FIRST_VERSIONS.get(op.name, 1))), len(codes))
         entry.intermediates = indices(op.intermediates) or None
         _set_options(entry, op.options)
         table.operators.append(entry)
