@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import struct
 import time
 import zipfile
 
@@ -268,15 +267,16 @@ def test_shared_tables_cannot_multiply_the_cost_of_a_file(name_bytes):
 
 
 def convolutions():
+    """No one number in it can ask for a huge result, which would be valid and slow."""
     model = Model()
     weights, bias = const(random(I8, [4, 3, 3, 2], -7, 7), [0.01] * 4, type="INT4"), const(random(I32, [4]), [1e-3] * 4)
     strides = {"stride_w": 2, "stride_h": 1}
-    x = model.main.add("PAD", [quantized(I8, [1, 5, 5, 2], 0.1), [[0, 0], [1, 1], [1, 0], [0, 0]]], out(I8, 0.1))
+    x = model.main.add("TRANSPOSE", [quantized(I8, [1, 2, 8, 6], 0.1), [0, 2, 3, 1]], out(I8, 0.1))
     x = model.main.add("CONV_2D", [x, weights, bias], out(I8, 0.2, 3), options("Conv2DOptions", **strides))
     pool = options("Pool2DOptions", filter_width=2, filter_height=2, **strides)
     x = model.main.add("DEQUANTIZE", [model.main.add("MAX_POOL_2D", [x], out(I8, 0.2, 3), pool)], out(F32))
-    parameters = [const(random(F32, [2, 2, 2, 4])), const(random(F32, [2]))]
-    x = model.main.add("Convolution2DTransposeBias", [x, *parameters], out(F32), struct.pack("<3i", 1, 2, 2))
+    operands = [[1, 8, 4, 2], const(random(F32, [2, 2, 2, 4])), x]
+    x = model.main.add("TRANSPOSE_CONV", operands, out(F32), options("TransposeConvOptions", **strides))
     x = model.main.add("MEAN", [x, [1, 2]], out(F32), options("ReducerOptions"))
     y = model.main.add("FULLY_CONNECTED", [x, const(random(I8, [3, 2]), 0.1)], out(F32))
     model.signature("main", model.main, {"x": model.main.input_tensors()[0]}, {"y": y})
