@@ -27,8 +27,8 @@ struct CopyKernels {
   CopyKernel copy;
   std::array<CopyKernel, 4> fill;  // Repeats an element of 1, 2, 4 or 8 bytes.
 
-  // For runs of 1, 2 or 4 bytes, where neighbouring rows are adjacent in the input, and columns in the output.
-  std::array<CopyKernel, 3> transpose;
+  // For runs of 1, 2, 4 or 8 bytes, where neighbouring rows are adjacent in the input, and columns in the output.
+  std::array<CopyKernel, 4> transpose;
 
   // Writes `count` runs one after another, choosing them by every `step`th of `indices`.
   void (*gather)(const std::byte* from, std::byte* to, int64_t bytes, const int32_t* indices, int step, int64_t count);

@@ -26,7 +26,7 @@ class PreparedCopy {
     for (int i = 0; i < copy.rank; ++i)
       outer_.push_back({copy.axes[i].count, copy.axes[i].from * size, copy.axes[i].to * size});
     TakeRun(size, kernels);
-    if (kernel_ != kernels.copy || !TakeTranspose(size, kernels)) {
+    if (kernel_ != kernels.copy || !TakeTranspose(kernels)) {
       for (const auto level : {CopyBlock::kColumns, CopyBlock::kRows}) {
         if (outer_.empty()) break;
         block_.axes[level] = TakeInnermost();
@@ -66,8 +66,10 @@ class PreparedCopy {
     }
   }
 
-  bool TakeTranspose(int64_t size, const CopyKernels& kernels) {
-    if (block_.bytes() != size || size > 4 || outer_.empty() || outer_.back().to != size) return false;
+  bool TakeTranspose(const CopyKernels& kernels) {
+    const int64_t size = block_.bytes();
+    if (size > 8 || !std::has_single_bit(static_cast<uint64_t>(size)) || outer_.empty() || outer_.back().to != size)
+      return false;
     const auto rows = std::ranges::find(outer_, size, &Axis::from);
     if (rows == outer_.end()) return false;
     block_.axes[CopyBlock::kRows] = *rows;

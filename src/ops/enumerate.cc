@@ -1,6 +1,8 @@
 #include "ops/enumerate.h"
 
+#include <bit>
 #include <cmath>
+#include <cstring>
 #include <unordered_map>
 
 #include "ops/integer_list.h"
@@ -28,17 +30,37 @@ int64_t RangeLength(T start, T limit, T step) {
   }
 }
 
-std::string_view BytesAt(const Tensor& x, int64_t i) {
-  if (x.dtype == DType::kString) return x.as<StringRef>()[i].view();
+// Calls visit(i) for each element of a real or bool tensor that is not zero.
+void ForEachNonZero(const Tensor& x, FunctionRef<void(int64_t)> visit) {
   const int64_t size = SizeOf(x.dtype);
-  return {x.as<char>() + i * size, static_cast<size_t>(size)};
+  const int64_t bytes = x.bytes();
+  const uint64_t element =
+      ~uint64_t{0} >> (64 - 8 * size + (IsFloat(x.dtype) ? 1 : 0));  // A float's sign does not count.
+  uint64_t mask = 0;
+  for (int64_t at = 0; at < 8; at += size) mask |= element << (8 * at);
+  const int shift = std::countr_zero(static_cast<uint64_t>(8 * size));
+  for (int64_t at = 0; at < bytes; at += 8) {
+    uint64_t word = 0;
+    if (bytes - at >= 8) {
+      std::memcpy(&word, x.as<std::byte>() + at, 8);
+    } else {
+      CopyBytes(&word, x.as<std::byte>() + at, bytes - at);
+    }
+    for (word &= mask; word != 0;) {
+      const int lane = std::countr_zero(word) >> shift;
+      visit((8 * at >> shift) + lane);
+      word &= ~(element << (lane << shift));
+    }
+  }
 }
 
-// A float's sign, the top bit of its last byte, does not count.
-bool IsZero(const Tensor& x, int64_t i) {
-  const std::string_view bytes = BytesAt(x, i);
-  const int last = static_cast<uint8_t>(bytes.back()) & (IsFloat(x.dtype) ? 0x7f : 0xff);
-  return last == 0 && std::all_of(bytes.begin(), bytes.end() - 1, [](char byte) { return byte == 0; });
+// 0 and -0 are equal.
+std::string_view KeyAt(const Tensor& x, int64_t i) {
+  if (x.dtype == DType::kString) return x.as<StringRef>()[i].view();
+  const int64_t size = SizeOf(x.dtype);
+  const std::string_view bytes(x.as<char>() + i * size, static_cast<size_t>(size));
+  const bool zero = IsFloat(x.dtype) && (bytes.back() & 0x7f) == 0 && bytes.find_first_not_of('\0') >= bytes.size() - 1;
+  return zero ? "" : bytes;
 }
 
 }  // namespace
@@ -76,12 +98,17 @@ void Where::Infer(InferContext& context) const {
 void Where::Run(RunContext& context) const {
   const Tensor& x = context.input(0);
   int64_t count = 0;
-  for (int64_t i = 0; i < x.count(); ++i) count += IsZero(x, i) ? 0 : 1;
-  int64_t* positions = context.AllocateOutput(0, {count, x.rank()}).as<int64_t>();
-  Shape index = Shape::Filled(x.rank(), 0);
-  for (int64_t i = 0; i < x.count(); ++i, NextIndex(index, x.shape)) {
-    if (!IsZero(x, i)) positions = std::copy(index.begin(), index.end(), positions);
-  }
+  ForEachNonZero(x, [&](int64_t /*i*/) { ++count; });
+  int64_t* position = context.AllocateOutput(0, {count, x.rank()}).as<int64_t>();
+  if (x.rank() == 0) return;
+  ForEachNonZero(x, [&](int64_t i) {
+    for (int axis = x.rank() - 1; axis > 0; --axis) {
+      position[axis] = i % x.shape[axis];
+      i /= x.shape[axis];
+    }
+    position[0] = i;
+    position += x.rank();
+  });
 }
 
 void Unique::Infer(InferContext& context) const {
@@ -96,8 +123,7 @@ void Unique::Run(RunContext& context) const {
   std::unordered_map<std::string_view, int64_t> numbers;
   std::vector<int64_t> firsts;
   for (int64_t i = 0; i < x.count(); ++i) {
-    const std::string_view key = IsFloat(x.dtype) && IsZero(x, i) ? "" : BytesAt(x, i);
-    const auto [entry, is_new] = numbers.try_emplace(key, std::ssize(firsts));
+    const auto [entry, is_new] = numbers.try_emplace(KeyAt(x, i), std::ssize(firsts));
     if (is_new) firsts.push_back(i);
     StoreIndex(context.output(1), i, entry->second);
   }

@@ -1,25 +1,24 @@
 #include "ops/gather.h"
 
+#include <cstring>
+
 #include "ops/integer_list.h"
 #include "ops/strided_copy.h"
 
 namespace tl {
 namespace {
 
-int64_t CheckedIndex(const Tensor& indices, int64_t at, int64_t limit) {
-  const int64_t index = indices.IntegerAt(at);
-  Require(index >= 0 && index < limit, "index {} is out of range for an axis of size {}", index, limit);
+inline int64_t CheckedIndex(const Tensor& indices, int64_t at, int64_t limit) {
+  const int64_t index = indices.dtype == DType::kI32 ? indices.as<int32_t>()[at] : indices.IntegerAt(at);
+  if (index < 0 || index >= limit) Invalid("index {} is out of range for an axis of size {}", index, limit);
   return index;
 }
 
 }  // namespace
 
 void CheckIndices(const Tensor& indices, int64_t limit) {
-  if (indices.dtype == DType::kI32 && std::ranges::all_of(std::span(indices.as<const int32_t>(), indices.count()),
-                                                          [&](int32_t i) { return i >= 0 && i < limit; })) {
-    return;
-  }
-  for (int64_t i = 0; i < indices.count(); ++i) CheckedIndex(indices, i, limit);
+  const int64_t count = indices.count();
+  for (int64_t i = 0; i < count; ++i) CheckedIndex(indices, i, limit);
 }
 
 Positions::Positions(const TensorType& indices, const Shape& tensor) : tensor_(tensor) {
@@ -29,6 +28,7 @@ Positions::Positions(const TensorType& indices, const Shape& tensor) : tensor_(t
   depth_ = static_cast<int>(indices.shape.back());
   slices_ = indices.shape.Part(0, indices.rank() - 1);
   count_ = slices_.count();
+  slice_size_ = tensor.Count(depth_, tensor.rank());
   for (int axis = depth_; axis < tensor.rank(); ++axis) slices_.Append(tensor[axis]);
 }
 
@@ -84,9 +84,14 @@ void GatherNd::Infer(InferContext& context) const {
 
 void GatherNd::Run(RunContext& context) const {
   const Positions positions(context.input(1), context.input(0).shape);
-  const int64_t size = positions.slice_size();
+  const Tensor& x = context.input(0);
+  const Tensor& indices = context.input(1);
+  const int64_t size = SizeOf(x.dtype);
+  const int64_t bytes = positions.slice_size() * size;
+  auto* y = context.output().as<std::byte>();
   for (int64_t i = 0; i < positions.count(); ++i) {
-    CopyElements(context.output(), i * size, context.input(0), positions.Offset(context.input(1), i), size);
+    const std::byte* slice = x.as<std::byte>() + positions.Offset(indices, i) * size;
+    std::memcpy(y + i * bytes, slice, static_cast<size_t>(bytes));
   }
 }
 

@@ -24,7 +24,7 @@ class Positions {
   Positions(const TensorType& indices, const Shape& tensor);
 
   int64_t count() const { return count_; }
-  int64_t slice_size() const { return tensor_.Count(depth_, tensor_.rank()); }
+  int64_t slice_size() const { return slice_size_; }
   const Shape& slices() const { return slices_; }  // The shape of all the slices together.
 
   // Where slice `i` begins in the tensor. A position out of range is an Error.
@@ -35,6 +35,7 @@ class Positions {
   Shape slices_;
   int depth_;
   int64_t count_;
+  int64_t slice_size_;
 };
 
 // Inputs: x and the indices, whose shape takes the place of `axis`.

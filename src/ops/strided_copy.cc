@@ -5,17 +5,28 @@
 namespace tl {
 namespace {
 
-void CopyAxes(std::span<const StridedCopy::Axis> axes, int64_t size, const std::byte* from, std::byte* to) {
-  const StridedCopy::Axis axis = axes.empty() ? StridedCopy::Axis{1, 1, 1} : axes[0];
-  if (axes.size() <= 1 && axis.from == 1 && axis.to == 1) return CopyBytes(to, from, axis.count * size);
-  if (axes.size() == 1 && axis.from == 0 && axis.to == 1) {  // A fill doubles what it has written.
-    CopyBytes(to, from, size);
-    for (int64_t done = 1; done < axis.count; done *= 2)
-      CopyBytes(to + done * size, to, std::min(done, axis.count - done) * size);
-    return;
-  }
+// Copies `run` adjacent bytes at each index of `axes`.
+void CopyRuns(std::span<const StridedCopy::Axis> axes, int64_t size, size_t run, const std::byte* from, std::byte* to) {
+  const StridedCopy::Axis axis = axes.empty() ? StridedCopy::Axis() : axes[0];
   for (int64_t i = 0; i < axis.count; ++i) {
-    CopyAxes(axes.subspan(1), size, from + i * axis.from * size, to + i * axis.to * size);
+    if (axes.size() <= 1) {
+      std::memcpy(to + i * axis.to * size, from + i * axis.from * size, run);
+    } else {
+      CopyRuns(axes.subspan(1), size, run, from + i * axis.from * size, to + i * axis.to * size);
+    }
+  }
+}
+
+void CopyAxes(std::span<const StridedCopy::Axis> axes, int64_t size, const std::byte* from, std::byte* to) {
+  const StridedCopy::Axis inner = axes.empty() ? StridedCopy::Axis() : axes.back();
+  if (inner.from == 1 && inner.to == 1) {
+    CopyRuns(axes.first(axes.size() - 1), size, static_cast<size_t>(inner.count * size), from, to);
+  } else if (axes.size() == 1 && inner.from == 0 && inner.to == 1) {  // A fill doubles what it has written.
+    CopyBytes(to, from, size);
+    for (int64_t done = 1; done < inner.count; done *= 2)
+      CopyBytes(to + done * size, to, std::min(done, inner.count - done) * size);
+  } else {
+    CopyRuns(axes, size, static_cast<size_t>(size), from, to);
   }
 }
 

@@ -131,10 +131,14 @@ void TransposeTiles(const std::byte* from, std::byte* to, const CopyBlock& block
   }
 }
 
+// At most 16 lanes, so that the short planes of a channel shuffle fill them.
+template <class T>
+using ChannelTag = hn::CappedTag<T, 16>;
+
 // From kCount planes, `stride` bytes apart, to `count` pixels.
 template <class T, int kCount>
 void Interleave(const std::byte* planes, int64_t stride, T* pixels, int64_t count) {
-  const hn::ScalableTag<T> d;
+  const ChannelTag<T> d;
   Cover(count, hn::Lanes(d), [&](int64_t at) HWY_ATTR {
     const auto plane = [&](int i) HWY_ATTR { return hn::LoadU(d, As<T>(planes + i * stride) + at); };
     if constexpr (kCount == 2) hn::StoreInterleaved2(plane(0), plane(1), d, pixels + at * 2);
@@ -145,7 +149,7 @@ void Interleave(const std::byte* planes, int64_t stride, T* pixels, int64_t coun
 
 template <class T, int kCount>
 void Deinterleave(const T* pixels, std::byte* planes, int64_t stride, int64_t count) {
-  const hn::ScalableTag<T> d;
+  const ChannelTag<T> d;
   Cover(count, hn::Lanes(d), [&](int64_t at) HWY_ATTR {
     hn::Vec<decltype(d)> parts[kCount];
     if constexpr (kCount == 2) hn::LoadInterleaved2(d, pixels + at * 2, parts[0], parts[1]);
@@ -159,7 +163,7 @@ void Deinterleave(const T* pixels, std::byte* planes, int64_t stride, int64_t co
 template <class T, int kCount>
 bool TransposeChannels(const std::byte* from, std::byte* to, const CopyBlock& block) {
   constexpr int64_t kPixel = kCount * sizeof(T);
-  const auto lanes = static_cast<int64_t>(hn::Lanes(hn::ScalableTag<T>()));
+  const auto lanes = static_cast<int64_t>(hn::Lanes(ChannelTag<T>()));
   const StridedCopy::Axis& rows = block.rows();
   const StridedCopy::Axis& columns = block.columns();
   if (columns.count == kCount && rows.to == kPixel && rows.count >= lanes) {
@@ -174,18 +178,18 @@ bool TransposeChannels(const std::byte* from, std::byte* to, const CopyBlock& bl
 
 template <class T>
 void Transpose(const std::byte* from, std::byte* to, const CopyBlock& block) {
-  if constexpr (sizeof(T) != 2) {
-    if (TransposeChannels<T, 2>(from, to, block) || TransposeChannels<T, 3>(from, to, block) ||
-        TransposeChannels<T, 4>(from, to, block)) {
-      return;
-    }
+  constexpr bool kCommon = sizeof(T) == 1 || sizeof(T) == 4;  // The other sizes are mostly pairs of these.
+  if (TransposeChannels<T, 2>(from, to, block)) return;
+  if constexpr (kCommon) {
+    if (TransposeChannels<T, 3>(from, to, block) || TransposeChannels<T, 4>(from, to, block)) return;
   }
-  TransposeTiles<T, sizeof(T) == 2 ? 8 : 16>(from, to, block);
+  TransposeTiles<T, kCommon ? 16 : 8>(from, to, block);
 }
 
 TL_END_KERNELS
 
-TL_EXPORT_KERNELS(CopyKernels, {.copy = Copy,
-                                .fill = {FillRuns<uint8_t>, FillRuns<uint16_t>, FillRuns<uint32_t>, FillRuns<uint64_t>},
-                                .transpose = {Transpose<uint8_t>, Transpose<uint16_t>, Transpose<uint32_t>},
-                                .gather = GatherRuns})
+TL_EXPORT_KERNELS(CopyKernels,
+                  {.copy = Copy,
+                   .fill = {FillRuns<uint8_t>, FillRuns<uint16_t>, FillRuns<uint32_t>, FillRuns<uint64_t>},
+                   .transpose = {Transpose<uint8_t>, Transpose<uint16_t>, Transpose<uint32_t>, Transpose<uint64_t>},
+                   .gather = GatherRuns})

@@ -1,3 +1,5 @@
+#include <utility>
+
 #include "cpu/resize_kernels.h"
 #include "cpu/simd/overlap.h"
 
@@ -34,12 +36,17 @@ void Stretch(const float* x, float* y, std::span<const ResizeTap> taps, int64_t 
   const int64_t count = std::max(channels, kLeastStretchedChannels);
   WithFittingTag(Floats(), count, [&](auto d) HWY_ATTR {
     const auto lanes = static_cast<int64_t>(hn::Lanes(d));
+    const auto mix = [=](const ResizeTap& tap, int64_t at, float* pixel) HWY_ATTR {
+      hn::StoreU(Mix(d, x + tap.low + at, x + tap.high + at, tap.weight), d, pixel + at);
+    };
+    float* pixel = y;
+    if (count == lanes) {
+      for (const ResizeTap& tap : taps) mix(tap, 0, std::exchange(pixel, pixel + channels));
+      return;
+    }
     for (const ResizeTap tap : taps) {
-      const auto mix = [&](int64_t at)
-                           HWY_ATTR { hn::StoreU(Mix(d, x + tap.low + at, x + tap.high + at, tap.weight), d, y + at); };
-      for (int64_t at = 0; at < count - lanes; at += lanes) mix(at);
-      mix(count - lanes);
-      y += channels;
+      for (int64_t at = 0; at < count - lanes; at += lanes) mix(tap, at, pixel);
+      mix(tap, count - lanes, std::exchange(pixel, pixel + channels));
     }
   });
 }
