@@ -1,19 +1,106 @@
 #include "cpu/backend.h"
 
 #include <algorithm>
+#include <optional>
+#include <unordered_map>
 
 #include "cpu/fast_steps.h"
+#include "cpu/layers/region.h"
 
 namespace tl::cpu {
+namespace {
 
-std::vector<Step> CpuBackend::Compile(std::span<const PlanNode> nodes) {
-  std::vector<Step> steps;
-  for (const PlanNode& node : nodes) {
-    const bool empty = std::ranges::any_of(node.inputs, [](const PlanValue* x) { return x && x->count() == 0; });
-    steps.push_back(
-        WithContext(node.source->label, [&] { return empty ? PortableStep(node) : SingleNodeStep(node, context_); }));
+// Layers of which each is the only reader of the one before.
+using Chain = std::vector<LayerPtr>;
+
+class Compiler {
+ public:
+  Compiler(std::span<const PlanNode> nodes, const Context& context)
+      : nodes_(nodes), context_(context), steps_(nodes.size()) {}
+
+  std::vector<Step> Run() {
+    for (const PlanNode& node : nodes_) WithContext(node.source->label, [&] { Add(node); });
+    for (const Chain& chain : chains_) Cut(chain);
+    std::vector<Step> steps;
+    for (Step& step : steps_) {
+      if (step.run) steps.push_back(std::move(step));
+    }
+    return steps;
   }
-  return steps;
-}
+
+ private:
+  // A fused step stands where its last node stood, so all that it reads is ready.
+  Step& StepAt(const PlanNode& node) { return steps_[&node - nodes_.data()]; }
+
+  void Add(const PlanNode& node) {
+    const auto is_empty = [](const PlanValue* value) { return value != nullptr && value->count() == 0; };
+    if (std::ranges::any_of(node.inputs, is_empty) || std::ranges::any_of(node.outputs, is_empty)) {
+      StepAt(node) = PortableStep(node);
+      return;
+    }
+    // Of two operands that end chains, the later is still in cache.
+    const int operand = ChainEndingIn(node.optional_input(1)) > ChainEndingIn(node.optional_input(0)) ? 1 : 0;
+    if (const auto chain = ChainEndingIn(node.optional_input(operand)); chain && chains_[*chain].back()->Absorb(node)) {
+      open_[node.outputs[0]] = *chain;
+      return;
+    }
+    const LayerPtr layer = MakeLayer(node, operand);
+    if (!layer) {
+      StepAt(node) = SingleNodeStep(node, context_);
+      return;
+    }
+    std::optional<size_t> chain = ChainEndingIn(layer->input);
+    if (!chain || layer->is_dynamic() || chains_[*chain].back()->output_shape != layer->input_shape) {
+      chain = chains_.size();
+      chains_.emplace_back();
+    }
+    chains_[*chain].push_back(layer);
+    open_[layer->output] = *chain;
+  }
+
+  LayerPtr MakeLayer(const PlanNode& node, int preferred_operand) const {
+    if (LayerPtr layer = MakeDepthwiseLayer(node, context_)) return layer;
+    if (LayerPtr layer = MakeProductLayer(node, context_)) return layer;
+    if (LayerPtr layer = MakePointwiseLayer(node, preferred_operand, context_)) return layer;
+    return MakePointwiseLayer(node, 1 - preferred_operand, context_);
+  }
+
+  std::optional<size_t> ChainEndingIn(const PlanValue* value) const {
+    const auto found = open_.find(value);
+    if (found == open_.end() || value->uses != 1) return std::nullopt;
+    return found->second;
+  }
+
+  // Cuts the chain into the regions with the least estimated time in all.
+  void Cut(std::span<const LayerPtr> chain) {
+    struct Best {
+      double cycles = 0;
+      size_t begin = 0;  // Of the last region.
+    };
+    std::vector<Best> best(chain.size() + 1);
+    for (size_t end = 1; end <= chain.size(); ++end) {
+      for (size_t size = 1; size <= std::min(end, kMostRegionLayers); ++size) {
+        const double cycles = best[end - size].cycles + Region(chain.subspan(end - size, size), context_).cycles();
+        if (size == 1 || cycles <= best[end].cycles) best[end] = {cycles, end - size};
+      }
+    }
+    for (size_t end = chain.size(); end > 0; end = best[end].begin) {
+      const auto layers = chain.subspan(best[end].begin, end - best[end].begin);
+      const PlanNode& last = *layers.back()->nodes.back();
+      const bool is_lone_pointwise = layers.size() == 1 && layers[0]->in_place;
+      StepAt(last) = is_lone_pointwise ? SingleNodeStep(last, context_) : Region(layers, context_).ToStep();
+    }
+  }
+
+  std::span<const PlanNode> nodes_;
+  const Context& context_;
+  std::vector<Step> steps_;
+  std::vector<Chain> chains_;
+  std::unordered_map<const PlanValue*, size_t> open_;
+};
+
+}  // namespace
+
+std::vector<Step> CpuBackend::Compile(std::span<const PlanNode> nodes) { return Compiler(nodes, context_).Run(); }
 
 }  // namespace tl::cpu

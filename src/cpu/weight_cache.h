@@ -18,25 +18,22 @@ class WeightCache {
   class Key {
    public:
     Key& Add(const Tensor* constant);
+    Key& Add(const TensorType& format);  // Its element type and quantisation, and not its shape.
     Key& Add(std::initializer_list<int64_t> numbers);
 
    private:
     friend class WeightCache;
 
     std::vector<int64_t> numbers_;
-    std::vector<std::shared_ptr<void>> owners_;  // While these live, no other constant can have the same address.
+    std::vector<std::shared_ptr<const void>> owners_;  // While these live, nothing else can have their addresses.
   };
 
-  template <class T>
-  std::shared_ptr<const T> Get(const Key& key, FunctionRef<T()> make) {
-    return std::static_pointer_cast<const T>(Find(key, [&] { return std::make_shared<const T>(make()); }));
-  }
+  // Calls `pack` on new memory unless the key is known.
+  std::shared_ptr<const std::byte> Get(const Key& key, int64_t bytes, FunctionRef<void(std::byte*)> pack);
 
  private:
-  std::shared_ptr<const void> Find(const Key& key, FunctionRef<std::shared_ptr<const void>()> make);
-
   std::mutex mutex_;
-  std::map<std::vector<int64_t>, std::weak_ptr<const void>> entries_;
+  std::map<std::vector<int64_t>, std::weak_ptr<const std::byte>> entries_;
   size_t sweep_at_ = 0;
 };
 

@@ -1,0 +1,54 @@
+#include "cpu/encoding.h"
+
+namespace tl::cpu {
+
+Encoding NativeEncoding(DType dtype) {
+  if (dtype == DType::kF32) return Encoding::kFloat;
+  return dtype == DType::kU8 ? Encoding::kUnsigned : Encoding::kSigned;
+}
+
+int ZeroByte(const TensorType& type, Encoding encoding, const DynamicScale* dynamic) {
+  if (SizeOf(encoding) > 1) return 0;
+  if (type.dtype == DType::kF32) return dynamic->zero_point;
+  return (type.zero_point() + (encoding == NativeEncoding(type.dtype) ? 0 : 128)) & 255;
+}
+
+Finishing::Finishing(const TensorType& output, const Clamp& clamp)
+    : native_{false, Encoding::kFloat, clamp.low, clamp.high} {
+  if (output.dtype == DType::kF32) return;
+  const QuantizedRange range = QuantizedRange::Of(output, clamp);
+  native_ = {true, NativeEncoding(output.dtype), static_cast<float>(range.low - range.zero_point),
+             static_cast<float>(range.high - range.zero_point), range.zero_point};
+}
+
+Finish Finishing::In(Encoding encoding) const {
+  Finish finish = native_;
+  if (encoding != native_.encoding) finish.zero_point += 128;
+  finish.encoding = encoding;
+  return finish;
+}
+
+Recoder::Recoder(Isa isa, const TensorType& type, Encoding to)
+    : kernels_(&SelectRecodeKernels(isa)),
+      from_(NativeEncoding(type.dtype)),
+      to_(to),
+      zero_point_(type.dtype == DType::kF32 ? 0 : ZeroByte(type, Encoding::kUnsigned)) {}
+
+void Recoder::operator()(const std::byte* from, std::byte* to, int64_t count, const DynamicScale* dynamic) const {
+  if (from_ == to_) {
+    CopyBytes(to, from, count * SizeOf(to_));
+  } else if (from_ == Encoding::kFloat) {
+    kernels_->quantize(reinterpret_cast<const float*>(from), *dynamic, reinterpret_cast<uint8_t*>(to), count);
+  } else {
+    kernels_->from_bytes(reinterpret_cast<const uint8_t*>(from), from_ == Encoding::kSigned ? 128 : 0, zero_point_, to_,
+                         to, count);
+  }
+}
+
+DynamicScale ScaleCovering(float low, float high) {
+  const float scale = std::max(high / 255 - low / 255, std::numeric_limits<float>::min());
+  if (!std::isfinite(scale)) return {std::numeric_limits<float>::quiet_NaN(), 0};
+  return {scale, static_cast<int32_t>(std::lrintf(std::min(-low / scale, 255.0F)))};
+}
+
+}  // namespace tl::cpu

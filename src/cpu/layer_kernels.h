@@ -1,0 +1,130 @@
+// The vector kernels behind convolutions and matrix products. They see pointers, strides and packed weights, and know
+// nothing of padding: whoever calls them has put it in memory.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "cpu/isa.h"
+
+namespace tl::cpu {
+
+// How activations lie in memory. For a quantised tensor kFloat and kInt16 hold stored - zero_point, and the byte
+// encodings differ by 128. A float tensor in kUnsigned has been quantised at run time, by a DynamicScale.
+enum class Encoding : uint8_t { kFloat, kInt16, kUnsigned, kSigned };
+
+constexpr ptrdiff_t SizeOf(Encoding e) { return e == Encoding::kFloat ? 4 : e == Encoding::kInt16 ? 2 : 1; }
+
+struct DynamicScale {
+  float scale = 1;
+  int32_t zero_point = 0;
+};
+
+// Pixels, in bytes.
+struct Grid {
+  std::byte* data = nullptr;
+  ptrdiff_t pixel_stride = 0;
+  ptrdiff_t row_stride = 0;
+};
+
+// What one output pixel reads, relative to its place in the input grid.
+struct Taps {
+  ptrdiff_t rows = 1;
+  ptrdiff_t row_stride = 0;
+  ptrdiff_t columns = 1;
+  ptrdiff_t column_stride = 0;
+};
+
+// The end of a sum. A quantised result is clamped in steps, rounded and encoded; any other is only clamped.
+struct Finish {
+  bool quantized = false;
+  Encoding encoding = Encoding::kFloat;
+  float low = 0;
+  float high = 0;
+  int32_t zero_point = 0;  // Of the byte encodings.
+};
+
+// Packed weights begin with this many arrays of four bytes for each channel. Each kernel says what they hold.
+inline constexpr int kHeaderArrays = 3;
+
+// A run of pixels times one panel of output channels. The unit of a product is a word of four bytes: one float, two
+// int16 or four bytes. After its header, a panel has for each word of the input a word for each channel.
+//
+//   arithmetic   header                                result
+//   float        bias                                  sum + bias + residual
+//   quantised    int32 bias, scale                     (sum + bias + pixel_offset) * scale
+//   dynamic      int32 sum of the weights, scale, bias   (sum - zero_point * weights) * pixel's scale * scale + bias
+struct PanelTask {
+  Grid input;
+  Grid output;
+  ptrdiff_t width = 1;  // Pixels in a row of the grids.
+  ptrdiff_t first = 0;  // The pixels to compute, counted along the rows.
+  ptrdiff_t count = 0;
+  Taps taps;
+  ptrdiff_t words = 0;  // Adjacent ones at each tap.
+  const std::byte* panel = nullptr;
+  ptrdiff_t channels = 0;
+  Finish finish;
+
+  const std::byte* residual = nullptr;     // For pixel 0, with the output's pixel stride and no gaps between rows.
+  const int32_t* pixel_offsets = nullptr;  // For pixel `first` on.
+  const DynamicScale* scales = nullptr;    // For pixel 0.
+  ptrdiff_t scale_stride = 0;
+  const std::byte* prefetch = nullptr;  // Weights that will be needed next, and their end.
+  const std::byte* prefetch_end = nullptr;
+};
+
+struct ProductShape {
+  int lanes = 0;                     // Channels in a vector.
+  int most_vectors = 0;              // In a panel.
+  std::array<int, 4> tile_pixels{};  // By vectors in the panel, less one.
+};
+
+struct FloatProductKernels {
+  ProductShape shape;
+  void (*multiply)(const PanelTask& task);
+};
+TL_DECLARE_KERNELS(FloatProductKernels);
+
+struct IntegerProductKernels {
+  ProductShape shape;
+  Encoding
+      input;  // kUnsigned times int8 weights where one instruction does that exactly; otherwise kInt16 times int16.
+  void (*multiply)(const PanelTask& task);
+
+  // For each of the task's pixels, `factor` times the sum of its taps, each of `bytes` unsigned bytes.
+  void (*sum_pixels)(const PanelTask& task, ptrdiff_t bytes, int32_t factor, int32_t* sums);
+};
+TL_DECLARE_DOT_KERNELS(IntegerProductKernels);
+
+// One row of a depthwise convolution, on floats: 8-bit products and their sums are exact in them. For each vector of
+// channels the weights have a header (bias; and if quantised a second bias, added last, and the scale) and a vector for
+// each tap. The input is read in whole vectors, even past the last channel.
+struct DepthwiseTask {
+  Grid input;
+  Grid output;
+  ptrdiff_t width = 0;
+  ptrdiff_t channels = 0;
+  Taps taps;
+  const float* weights = nullptr;
+  Finish finish;
+};
+
+struct DepthwiseKernels {
+  int lanes;
+  void (*row)(const DepthwiseTask& task);
+};
+TL_DECLARE_KERNELS(DepthwiseKernels);
+
+struct RecodeKernels {
+  // From bytes, which are unsigned after an exclusive or with `flip`, and then have `zero_point`.
+  void (*from_bytes)(const uint8_t* x, uint8_t flip, int32_t zero_point, Encoding to, std::byte* y, ptrdiff_t count);
+
+  // Widens [low, high] to cover x. A NaN or an infinity makes `high` infinite.
+  void (*find_range)(const float* x, ptrdiff_t count, float& low, float& high);
+  void (*quantize)(const float* x, DynamicScale scale, uint8_t* y, ptrdiff_t count);
+};
+TL_DECLARE_KERNELS(RecodeKernels);
+
+}  // namespace tl::cpu

@@ -1,0 +1,147 @@
+#include "cpu/layers/region.h"
+
+#include <array>
+#include <cstring>
+
+namespace tl::cpu {
+namespace {
+
+constexpr double kLeastShareCycles = 3000;
+constexpr double kLargeShareCycles = 60000;
+
+Plane PlaneOf(const PlanValue& value, const ImageShape& shape, int64_t image) {
+  const int64_t row_bytes = shape.row_size() * SizeOf(value.dtype);
+  return {value.as<std::byte>() + image * shape.height * row_bytes, 0, row_bytes, NativeEncoding(value.dtype)};
+}
+
+}  // namespace
+
+// One slice of one image, on its way through the region.
+class Region::Task {
+ public:
+  Task(const Region& region, int64_t image, std::byte* memory, const DynamicScale* scales, ThreadPool* pool)
+      : region_(region), image_(image), memory_(memory), scales_(scales), pool_(pool) {}
+
+  void Run(Range rows) {
+    const Layer& last = region_.last();
+    const Plane output = PlaneOf(*last.output, last.output_shape, image_);
+    for (size_t i = 0; i < region_.links_.size(); ++i) {
+      if (region_.links_[i].buffered) FillMargins(region_.links_[i]);
+    }
+    for (int64_t row = rows.begin; row < rows.end; row += region_.schedule_.band_rows) {
+      Produce(region_.links_.size() - 1, {row, std::min(rows.end, row + region_.schedule_.band_rows)}, output);
+    }
+  }
+
+ private:
+  int PaddingByte(const Link& link) const { return ZeroByte(*link.layer->input, link.layer->encoding, scales_); }
+
+  // Layers write only between the margins, so these last for all the bands.
+  void FillMargins(const Link& link) const {
+    const auto margin = static_cast<size_t>(link.row_stride - link.row_bytes);
+    if (margin == 0) return;
+    const int byte = PaddingByte(link);
+    std::byte* row = memory_ + link.offset;
+    std::memset(row - link.left_bytes, byte, static_cast<size_t>(link.left_bytes));
+    for (int64_t i = 0; i < link.rows; ++i, row += link.row_stride) std::memset(row + link.row_bytes, byte, margin);
+  }
+
+  // Has link `index` write `rows` of its output.
+  void Produce(size_t index, Range rows, const Plane& output) {
+    const Link& link = region_.links_[index];
+    const Layer& layer = *link.layer;
+    LayerCall call{output, output, image_, rows, {}, scales_};
+    if (index == 0) {
+      call.input = PlaneOf(*layer.input, layer.input_shape, image_);
+    } else if (link.buffered) {
+      call.input = Refill(index, layer.rows(rows));
+    } else {
+      Produce(index - 1, rows, output);
+    }
+    const double cycles = layer.row_cycles * static_cast<double>(rows.size());
+    if (pool_ == nullptr || cycles < 2 * kLeastShareCycles) return layer.Run(call);
+    const int64_t threads = pool_->threads();
+    const int64_t rounds = cycles >= 2 * kLargeShareCycles * static_cast<double>(threads) ? 2 : 1;
+    const int64_t shares = std::min(threads * rounds, static_cast<int64_t>(cycles / kLeastShareCycles));
+    pool_->For(shares, [&](int64_t share, int /*thread*/) {
+      LayerCall part = call;
+      part.share = {share, shares};
+      layer.Run(part);
+    });
+  }
+
+  // Makes the buffer of link `index` hold `wanted`: keeps the rows that it has, and pads or produces the others.
+  Plane Refill(size_t index, Range wanted) {
+    const Link& link = region_.links_[index];
+    const Plane plane{memory_ + link.offset, wanted.begin, link.row_stride, link.layer->encoding};
+    Range& held = held_[index];
+    int64_t next = wanted.begin;
+    if (held.size() > 0 && held.end > wanted.begin) {
+      next = held.end;
+      std::memmove(plane.data, plane.data + (wanted.begin - held.begin) * link.row_stride,
+                   static_cast<size_t>((held.end - wanted.begin) * link.row_stride));
+    }
+    held = wanted;
+    const int64_t height = link.layer->input_shape.height;
+    const auto pad = [&](int64_t begin, int64_t end) {
+      if (begin < end)
+        std::memset(plane.Row(begin), PaddingByte(link), static_cast<size_t>((end - begin) * link.row_stride));
+    };
+    pad(next, std::min<int64_t>(wanted.end, 0));
+    pad(std::max(next, height), wanted.end);
+    if (const Range fresh = Range{next, wanted.end}.Within(height); fresh.size() > 0) Produce(index - 1, fresh, plane);
+    return plane;
+  }
+
+  const Region& region_;
+  int64_t image_;
+  std::byte* memory_;
+  const DynamicScale* scales_;
+  ThreadPool* pool_;  // Null unless threads part each layer.
+  std::array<Range, 2 * kMostRegionLayers> held_;
+};
+
+void Region::FindScales(const StepContext& context, DynamicScale* scales) const {
+  const auto find_range = SelectRecodeKernels(isa_).find_range;
+  const float* input = first().input->as<float>();
+  const int64_t size = first().input->count() / scale_count_;
+  if (scale_count_ > 1) {
+    context.pool.ForRanges(scale_count_, 4 * size, [&](int64_t begin, int64_t end, int /*thread*/) {
+      for (int64_t i = begin; i < end; ++i) {
+        float low = 0;
+        float high = 0;
+        find_range(input + i * size, size, low, high);
+        scales[i] = ScaleCovering(low, high);
+      }
+    });
+    return;
+  }
+  float lows[ThreadPool::kMaxThreads];
+  float highs[ThreadPool::kMaxThreads];
+  std::fill_n(lows, threads_, 0.0F);
+  std::fill_n(highs, threads_, 0.0F);
+  context.pool.ForRanges(size, 4, [&](int64_t begin, int64_t end, int thread) {
+    find_range(input + begin, end - begin, lows[thread], highs[thread]);
+  });
+  scales[0] = ScaleCovering(*std::min_element(lows, lows + threads_), *std::max_element(highs, highs + threads_));
+}
+
+void Region::Run(const StepContext& context) const {
+  const ImageShape& shape = last().output_shape;
+  auto* scales = reinterpret_cast<DynamicScale*>(context.scratch + (schedule_.shared ? 1 : threads_) * task_bytes_);
+  if (scale_count_ > 0) FindScales(context, scales);
+  const auto run = [&](int64_t task, int thread) {
+    const int64_t image = task / schedule_.slices;
+    const Share slice{task % schedule_.slices, schedule_.slices};
+    Task(*this, image, context.scratch + thread * task_bytes_, scale_count_ > 0 ? scales + image : nullptr,
+         schedule_.shared ? &context.pool : nullptr)
+        .Run({slice.Begin(shape.height), slice.End(shape.height)});
+  };
+  if (schedule_.shared) {
+    for (int64_t image = 0; image < shape.batch; ++image) run(image, 0);
+  } else {
+    context.pool.For(shape.batch * schedule_.slices, run);
+  }
+}
+
+}  // namespace tl::cpu

@@ -1,0 +1,69 @@
+// A chain of layers run as one step. Each thread takes a slice of the output's rows and pulls it through the chain a
+// band at a time, so what lies between the layers stays in cache and no thread waits for another.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "cpu/layers/layer.h"
+
+namespace tl::cpu {
+
+class Region {
+ public:
+  // Each layer reads the one before. Only the first may be dynamic.
+  Region(std::span<const LayerPtr> layers, const Context& context);
+
+  // An estimate of the time, by which chains are cut into regions.
+  double cycles() const { return cycles_; }
+
+  Step ToStep() &&;
+
+ private:
+  // A layer, and the buffer that holds the rows of its input with their padding. The first layer reads the region's
+  // input as it lies, and one that works in place reads its own output: those have no buffer.
+  struct Link {
+    LayerPtr layer;
+    bool buffered = false;
+    int64_t left_bytes = 0;
+    int64_t row_bytes = 0;  // Without the padding.
+    int64_t row_stride = 0;
+    int64_t rows = 0;
+    int64_t offset = 0;
+  };
+
+  struct Schedule {
+    int64_t slices = 1;     // Of each image.
+    int64_t band_rows = 1;  // Of the output.
+    bool shared = false;    // There is one slice at a time, and threads part the work of each layer.
+  };
+
+  class Task;
+
+  void AddLink(const LayerPtr& layer);
+  const Layer& first() const { return *links_.front().layer; }
+  const Layer& last() const { return *links_.back().layer; }
+
+  void ChooseSchedule();
+  int64_t ChooseBandRows(int64_t slice_rows, bool shared) const;
+  int64_t BandBytes(int64_t band_rows) const;
+  double Estimate(const Schedule& schedule) const;
+  void LayOutBuffers();
+
+  void FindScales(const StepContext& context, DynamicScale* scales) const;
+  void Run(const StepContext& context) const;
+
+  Isa isa_;
+  int threads_;
+  std::vector<Link> links_;
+  int64_t weight_bytes_ = 0;
+  int64_t scale_count_ = 0;  // DynamicScales: one for each image, or for each row of a dense layer.
+  Schedule schedule_;
+  double cycles_ = 0;
+  int64_t task_bytes_ = 0;
+};
+
+// More layers than this never pay: the rows that two slices both compute grow with each.
+inline constexpr size_t kMostRegionLayers = 8;
+
+}  // namespace tl::cpu

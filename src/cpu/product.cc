@@ -1,0 +1,137 @@
+#include "cpu/product.h"
+
+#include <algorithm>
+
+#include "base/checked.h"
+
+namespace tl::cpu {
+namespace {
+
+// A panel is read once for each tile of pixels, so it should stay in L2; and the pixels of a block once for each panel.
+constexpr int64_t kMostPanelBytes = 400 << 10;
+constexpr int64_t kSmallWeightBytes = 24 << 10;
+constexpr int64_t kBlockBytes = 192 << 10;
+constexpr int64_t kMostBlockPixels = 1008;
+
+int32_t OffsetAsInt8(const TensorType& weights) {
+  return weights.quantization->zero_point() - (weights.dtype == DType::kU8 ? 128 : 0);
+}
+
+// Quantising the input at run time pays where each element then takes part in enough products.
+bool SuitsDynamicRange(const ProductOperands& operands, const Filter& filter) {
+  const int64_t taps = filter.rows.size * filter.columns.size;
+  return Is8Bit(operands.weights->dtype) && OffsetAsInt8(*operands.weights) == 0 && filter.channels.size * taps >= 32 &&
+         filter.depth.size * taps >= 24 && filter.depth.size * taps < 65536;
+}
+
+int64_t ChoosePanelVectors(int64_t vectors, int64_t most, int64_t vector_bytes) {
+  while (most > 2 && most * vector_bytes > kMostPanelBytes) --most;
+  // A last panel of one vector loads more than it multiplies.
+  if (most > 2 && vectors > most && vectors % most == 1) --most;
+  return std::min(vectors, most);
+}
+
+}  // namespace
+
+bool Product::Supports(const ProductOperands& operands) {
+  const DType input = operands.input->dtype;
+  const Tensor& weights = *operands.weights;
+  if (input == DType::kF32 && weights.dtype == DType::kF32) return operands.output->dtype == DType::kF32;
+  if (!Is8Bit(weights.dtype)) return false;
+  const std::vector<int32_t>& zero_points = weights.quantization->zero_points;
+  if (std::ranges::count(zero_points, zero_points[0]) != std::ssize(zero_points)) return false;
+  if (input == DType::kF32) return operands.output->dtype == DType::kF32;
+  return Is8Bit(input) && Is8Bit(operands.output->dtype) &&
+         (operands.bias == nullptr || operands.bias->dtype == DType::kI32);
+}
+
+Product::Product(Isa isa, const ProductOperands& operands, const Filter& filter, const Filter& typical)
+    : isa_(isa), operands_(operands), filter_(filter), integer_(&SelectIntegerProductKernels(isa)) {
+  const bool has_bytes = integer_->input == Encoding::kUnsigned;
+  const bool integer = Is8Bit(operands.input->dtype) || (has_bytes && SuitsDynamicRange(operands, typical));
+  const FloatProductKernels& floats = SelectFloatProductKernels(isa);
+  const ProductShape& shape = integer ? integer_->shape : floats.shape;
+  multiply_ = integer ? integer_->multiply : floats.multiply;
+  encoding_ = integer ? integer_->input : Encoding::kFloat;
+  if (encoding_ == Encoding::kUnsigned) weight_offset_ = OffsetAsInt8(*operands.weights);
+
+  run_ = filter.depth.size * (filter.joined ? filter.columns.size : 1);
+  words_ = CeilDiv(run_ * SizeOf(encoding_), 4);
+  lanes_ = shape.lanes;
+  const int64_t vectors =
+      ChoosePanelVectors(CeilDiv(filter.channels.size, lanes_), shape.most_vectors, 4 * lanes_ * words_ * TapCount());
+  tile_pixels_ = shape.tile_pixels[vectors - 1];
+  panel_channels_ = vectors * lanes_;
+  panels_ = CeilDiv(filter.channels.size, panel_channels_);
+}
+
+int64_t Product::TapCount() const {
+  if (run_ == 0) return 0;
+  return filter_.rows.size * (filter_.joined ? 1 : filter_.columns.size);
+}
+
+int64_t Product::PanelChannels(int64_t panel) const {
+  return std::min(panel_channels_, filter_.channels.size - panel * panel_channels_);
+}
+
+int64_t Product::PanelBytes(int64_t panel) const {
+  return 4 * RoundUp(PanelChannels(panel), lanes_) * (kHeaderArrays + words_ * TapCount());
+}
+
+double Product::cost() const {
+  const double step = encoding_ == Encoding::kInt16 ? 0.7 : 0.5;
+  return static_cast<double>(CeilDiv(filter_.channels.size, lanes_)) *
+         (2 + step * static_cast<double>(words_ * TapCount()));
+}
+
+void Product::Multiply(PanelTask task, const std::byte* packed, Share share) const {
+  task.taps.rows = run_ == 0 ? 0 : filter_.rows.size;
+  task.taps.columns = filter_.joined ? 1 : filter_.columns.size;
+  task.words = words_;
+  const int64_t pixels = task.count;
+  if (task.input.row_stride == task.width * task.input.pixel_stride &&
+      task.output.row_stride == task.width * task.output.pixel_stride) {
+    task.width = pixels;
+  }
+
+  // Threads part whichever is larger, the weights or the pixels, so that each reads only its own.
+  const int64_t pixel_bytes = 4 * words_ * (filter_.joined ? 1 : task.taps.columns);
+  const int64_t tiles = CeilDiv(pixels, tile_pixels_);
+  const bool by_panels = tiles < share.count || (panels_ >= share.count && packed_bytes() > 2 * pixels * pixel_bytes);
+  const Share of_panels = by_panels ? share : Share();
+  const Share of_tiles = by_panels ? Share() : share;
+
+  const int64_t block_bytes = packed_bytes() <= kSmallWeightBytes ? kSmallWeightBytes / 2 : kBlockBytes;
+  const int64_t least_tiles = packed_bytes() > kMostPanelBytes ? 32 : 8;
+  const int64_t block_tiles = std::clamp(block_bytes / std::max<int64_t>(1, pixel_bytes * tile_pixels_), least_tiles,
+                                         kMostBlockPixels / tile_pixels_);
+  const int64_t first_tile = of_tiles.Begin(tiles);
+  const int64_t my_tiles = of_tiles.End(tiles) - first_tile;
+  for (Share block{0, CeilDiv(my_tiles, block_tiles)}; block.index < block.count; ++block.index) {
+    task.first = (first_tile + block.Begin(my_tiles)) * tile_pixels_;
+    task.count = std::min(pixels, (first_tile + block.End(my_tiles)) * tile_pixels_) - task.first;
+    MultiplyBlock(task, packed, of_panels.Begin(panels_), of_panels.End(panels_));
+  }
+}
+
+void Product::MultiplyBlock(PanelTask& task, const std::byte* packed, int64_t first_panel, int64_t end_panel) const {
+  if (first_panel == end_panel) return;
+  // sum(x * (w - offset)) = sum(x * w) - offset * sum(x)
+  int32_t pixel_offsets[kMostBlockPixels];
+  if (weight_offset_ != 0) integer_->sum_pixels(task, run_, -weight_offset_, pixel_offsets);
+  const int64_t panel_bytes = PanelBytes(0);
+  PanelTask part = task;
+  part.pixel_offsets = weight_offset_ != 0 ? pixel_offsets : nullptr;
+  for (int64_t panel = first_panel; panel < end_panel; ++panel) {
+    const int64_t channel_offset = panel * panel_channels_ * SizeOf(task.finish.encoding);
+    part.output.data = task.output.data + channel_offset;
+    if (task.residual != nullptr) part.residual = task.residual + channel_offset;
+    part.panel = packed + panel * panel_bytes;
+    part.channels = PanelChannels(panel);
+    part.prefetch = panel + 1 < end_panel ? part.panel + panel_bytes : part.panel;
+    part.prefetch_end = panel + 1 < end_panel ? part.prefetch + PanelBytes(panel + 1) : part.prefetch;
+    multiply_(part);
+  }
+}
+
+}  // namespace tl::cpu

@@ -1,0 +1,97 @@
+// A matrix product whose weights are packed once and then multiplied with any number of pixels. Convolutions, dense
+// layers, batched products and recurrent cells are all made of these.
+#pragma once
+
+#include <memory>
+
+#include "cpu/context.h"
+#include "cpu/layer_kernels.h"
+
+namespace tl::cpu {
+
+// One of `count` parts of some work.
+struct Share {
+  int64_t index = 0;
+  int64_t count = 1;
+
+  int64_t Begin(int64_t total) const { return total * index / count; }
+  int64_t End(int64_t total) const { return total * (index + 1) / count; }
+};
+
+// In the formats of ops/convolution.h, except int16. The tensors outlive the product.
+struct ProductOperands {
+  const TensorType* input = nullptr;
+  const Tensor* weights = nullptr;
+  const Tensor* bias = nullptr;
+  const TensorType* output = nullptr;
+};
+
+// A part of the weights, as output channels by rows by columns by depth.
+struct Filter {
+  struct Axis {
+    int64_t size = 1;
+    int64_t stride = 0;  // In elements.
+  };
+
+  Axis channels;
+  Axis rows;
+  Axis columns;
+  Axis depth;
+  bool joined = false;        // In the input, each column's depth follows the last, so a row is one run.
+  int64_t first = 0;          // The first element.
+  int64_t first_channel = 0;  // In the bias and the scales.
+};
+
+class Product {
+ public:
+  static bool Supports(const ProductOperands& operands);
+
+  // Products that share an input must read it alike, so they name one `typical` filter to choose the arithmetic by.
+  Product(Isa isa, const ProductOperands& operands, const Filter& filter, const Filter& typical);
+  Product(Isa isa, const ProductOperands& operands, const Filter& filter) : Product(isa, operands, filter, filter) {}
+
+  // What it reads. For a float input, kUnsigned means that a task needs `scales`.
+  Encoding input_encoding() const { return encoding_; }
+  bool reads_past_end() const { return run_ * SizeOf(encoding_) % 4 != 0; }  // By up to three bytes.
+
+  // Cycles for one pixel, roughly.
+  double cost() const;
+
+  int64_t packed_bytes() const { return (panels_ - 1) * PanelBytes(0) + PanelBytes(panels_ - 1); }
+
+  // `to` is aligned. `offset` moves the filter along the weights, in elements.
+  void Pack(std::byte* to, Share share = {}, int64_t offset = 0) const;
+
+  // Packs constant weights, or finds them packed in the model's cache.
+  std::shared_ptr<const std::byte> PackConstant(const Context& context) const;
+
+  // The task gives the grids, `width`, `count`, the strides of the taps, `finish`, and any `residual` and `scales`.
+  void Multiply(PanelTask task, const std::byte* packed, Share share = {}) const;
+
+ private:
+  int64_t PanelChannels(int64_t panel) const;
+  int64_t PanelBytes(int64_t panel) const;
+  int64_t TapCount() const;
+  void MultiplyBlock(PanelTask& task, const std::byte* packed, int64_t first_panel, int64_t end_panel) const;
+
+  template <class Stored>
+  void PackPanelFrom(int64_t panel, std::byte* to, int64_t offset) const;
+  template <class Stored, class Packed>
+  void PackPanel(int64_t panel, std::byte* to, int64_t offset) const;
+
+  Isa isa_;
+  ProductOperands operands_;
+  Filter filter_;
+  const IntegerProductKernels* integer_ = nullptr;
+  void (*multiply_)(const PanelTask&) = nullptr;
+  Encoding encoding_ = Encoding::kFloat;
+  int32_t weight_offset_ = 0;  // The zero point that the weights still have as int8.
+  int64_t run_ = 0;            // Adjacent input elements at each tap.
+  int64_t words_ = 0;
+  int64_t lanes_ = 0;
+  int64_t tile_pixels_ = 0;
+  int64_t panel_channels_ = 0;
+  int64_t panels_ = 0;
+};
+
+}  // namespace tl::cpu

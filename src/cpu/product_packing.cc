@@ -1,0 +1,143 @@
+#include <algorithm>
+#include <cstring>
+
+#include "base/checked.h"
+#include "cpu/encoding.h"
+#include "cpu/product.h"
+#include "cpu/weight_cache.h"
+#include "ops/convolution.h"
+
+namespace tl::cpu {
+namespace {
+
+constexpr int64_t kMostPanelChannels = 64;
+
+// Floats hold a weight's real value, int16 its steps from the zero point, and int8 the stored byte as signed.
+template <class Stored, class Packed>
+class WeightConverter {
+ public:
+  WeightConverter(const Tensor& weights, int64_t channel) {
+    if constexpr (!std::is_same_v<Stored, float>) {
+      scale_ = weights.quantization->scale(channel);
+      zero_point_ = weights.quantization->zero_point();
+    }
+  }
+
+  Packed operator()(Stored weight) const {
+    if constexpr (std::is_same_v<Stored, float>) {
+      return weight;
+    } else if constexpr (std::is_same_v<Packed, float>) {
+      return scale_ * static_cast<float>(weight - zero_point_);
+    } else if constexpr (std::is_same_v<Packed, int16_t>) {
+      return static_cast<int16_t>(weight - zero_point_);
+    } else {
+      return static_cast<int8_t>(std::is_signed_v<Stored> ? weight : weight - 128);
+    }
+  }
+
+ private:
+  float scale_ = 1;
+  int32_t zero_point_ = 0;
+};
+
+}  // namespace
+
+template <class Stored, class Packed>
+void Product::PackPanel(int64_t panel, std::byte* to, int64_t offset) const {
+  constexpr size_t kPerWord = 4 / sizeof(Packed);
+  constexpr int64_t kDepthBlock = 64;  // The lines that a block is scattered over stay in L1.
+  const Tensor& weights = *operands_.weights;
+  const int64_t channels = PanelChannels(panel);
+  const int64_t width = RoundUp(channels, lanes_);
+  const int64_t first_channel = filter_.first_channel + panel * panel_channels_;
+  const bool has_gaps = width != channels || reads_past_end();
+  std::memset(to, 0, static_cast<size_t>(has_gaps ? PanelBytes(panel) : 4 * kHeaderArrays * width));
+
+  uint32_t sums[kMostPanelChannels] = {};
+  auto* packed = reinterpret_cast<Packed*>(to + 4 * kHeaderArrays * width);
+  const int64_t first = offset + filter_.first + panel * panel_channels_ * filter_.channels.stride;
+  const int64_t depth_stride = filter_.depth.stride;
+  for (int64_t tap = 0; tap < filter_.rows.size * filter_.columns.size; ++tap) {
+    const int64_t row = tap / filter_.columns.size;
+    const int64_t column = tap % filter_.columns.size;
+    const Stored* source = weights.as<Stored>() + first + row * filter_.rows.stride + column * filter_.columns.stride;
+    const int64_t run_start = (filter_.joined ? row : tap) * words_ * kPerWord;
+    const int64_t start = run_start + (filter_.joined ? column * filter_.depth.size : 0);
+    for (int64_t block = 0; block < filter_.depth.size; block += kDepthBlock) {
+      const int64_t block_end = std::min(block + kDepthBlock, filter_.depth.size);
+      for (int64_t channel = 0; channel < channels; ++channel) {
+        const WeightConverter<Stored, Packed> convert(weights, first_channel + channel);
+        const Stored* from = source + channel * filter_.channels.stride;
+        uint32_t sum = 0;
+        for (int64_t k = block; k < block_end; ++k) {
+          const Packed weight = convert(from[k * depth_stride]);
+          const auto element = static_cast<size_t>(start + k);
+          packed[(element / kPerWord * width + channel) * kPerWord + element % kPerWord] = weight;
+          if constexpr (kPerWord == 4) sum += static_cast<uint32_t>(weight);
+        }
+        sums[channel] += sum;
+      }
+    }
+  }
+
+  const Tensor* bias = operands_.bias;
+  const auto set = [&](int array, int64_t channel, auto value) {
+    std::memcpy(to + 4 * (array * width + channel), &value, 4);
+  };
+  for (int64_t channel = 0; channel < channels; ++channel) {
+    const int64_t index = first_channel + channel;
+    if (operands_.input->dtype == DType::kF32) {
+      if (bias != nullptr) set(kPerWord == 1 ? 0 : 2, channel, bias->as<float>()[index]);
+      if (kPerWord == 1) continue;
+      set(0, channel, sums[channel]);
+      set(1, channel, weights.quantization->scale(index));
+      continue;
+    }
+    // The input's zero point, times every weight, is the same for all pixels. The sums wrap, as int32 would.
+    const auto taps = static_cast<uint32_t>(filter_.rows.size * filter_.columns.size * filter_.depth.size);
+    const uint32_t weight_steps = sums[channel] - taps * static_cast<uint32_t>(weight_offset_);
+    const auto input_zero = static_cast<uint32_t>(ZeroByte(*operands_.input, encoding_));
+    set(0, channel, (bias != nullptr ? bias->as<uint32_t>()[index] : 0) - input_zero * weight_steps);
+    set(1, channel, ProductScale(*operands_.input, weights, *operands_.output, index));
+  }
+}
+
+template <class Stored>
+void Product::PackPanelFrom(int64_t panel, std::byte* to, int64_t offset) const {
+  if (encoding_ == Encoding::kFloat) return PackPanel<Stored, float>(panel, to, offset);
+  if (encoding_ == Encoding::kInt16) return PackPanel<Stored, int16_t>(panel, to, offset);
+  PackPanel<Stored, int8_t>(panel, to, offset);
+}
+
+void Product::Pack(std::byte* to, Share share, int64_t offset) const {
+  for (int64_t panel = share.Begin(panels_); panel < share.End(panels_); ++panel) {
+    std::byte* at = to + panel * PanelBytes(0);
+    switch (operands_.weights->dtype) {
+      case DType::kF32:
+        PackPanel<float, float>(panel, at, offset);
+        break;
+      case DType::kI8:
+        PackPanelFrom<int8_t>(panel, at, offset);
+        break;
+      default:
+        PackPanelFrom<uint8_t>(panel, at, offset);
+    }
+  }
+}
+
+std::shared_ptr<const std::byte> Product::PackConstant(const Context& context) const {
+  WeightCache::Key key;
+  key.Add(operands_.weights).Add(operands_.bias).Add(*operands_.input).Add(*operands_.output);
+  key.Add(
+      {static_cast<int64_t>(isa_), SizeOf(encoding_), filter_.joined ? 1 : 0, filter_.first, filter_.first_channel});
+  for (const Filter::Axis& axis : {filter_.channels, filter_.rows, filter_.columns, filter_.depth}) {
+    key.Add({axis.size, axis.stride});
+  }
+  return context.weights.Get(key, packed_bytes(), [&](std::byte* to) {
+    context.pool.ForRanges(panels_, 8 * PanelBytes(0), [&](int64_t begin, int64_t end, int /*thread*/) {
+      for (int64_t panel = begin; panel < end; ++panel) Pack(to, {panel, panels_});
+    });
+  });
+}
+
+}  // namespace tl::cpu

@@ -1,0 +1,47 @@
+#include "cpu/simd/product_tile.h"
+
+TL_BEGIN_KERNELS
+
+struct FloatArithmetic {
+  using Tag = FloatTag;
+
+  template <class T>
+  static HWY_INLINE void Start(const PanelTask& task, ptrdiff_t /*index*/, T& tile) {
+    TL_UNROLL
+    for (int v = 0; v < T::kVectors; ++v) {
+      const FloatVector bias = LoadFrom(Tag(), T::Header(task, 0, v));
+      TL_UNROLL
+      for (int i = 0; i < T::kPixels; ++i) tile.sums[i][v] = bias;
+    }
+  }
+
+  static HWY_INLINE FloatVector Step(FloatVector x, FloatVector w, FloatVector sum) { return hn::MulAdd(x, w, sum); }
+
+  template <class T>
+  static HWY_INLINE void End(const PanelTask& task, ptrdiff_t pixel, ptrdiff_t count, T& tile,
+                             std::byte* const* outputs) {
+    const Finisher finisher(task.finish);
+    TL_UNROLL
+    for (int i = 0; i < T::kPixels; ++i) {
+      if (i >= count) break;
+      if (task.residual != nullptr) {
+        const auto* residual = reinterpret_cast<const float*>(task.residual + (pixel + i) * task.output.pixel_stride);
+        TL_UNROLL
+        for (int v = 0; v < T::kVectors; ++v) {
+          const auto channels = static_cast<size_t>(T::Channels(task, v));
+          const FloatVector other = HWY_LIKELY(channels >= kLanes) ? hn::LoadU(Tag(), residual + v * kLanes)
+                                                                   : hn::LoadN(Tag(), residual + v * kLanes, channels);
+          tile.sums[i][v] = hn::Add(tile.sums[i][v], other);
+        }
+      }
+      TL_UNROLL
+      for (int v = 0; v < T::kVectors; ++v) {
+        finisher.StoreReal(tile.sums[i][v], outputs[i] + v * kVectorBytes, T::Channels(task, v));
+      }
+    }
+  }
+};
+
+TL_END_KERNELS
+
+TL_EXPORT_KERNELS(FloatProductKernels, {kProductShape, MultiplyPanel<FloatArithmetic>})

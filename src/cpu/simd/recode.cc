@@ -1,0 +1,76 @@
+#include <algorithm>
+#include <limits>
+
+#include "cpu/simd/finish.h"
+
+TL_BEGIN_KERNELS
+
+// Calls y = convert(x) on whole vectors, and then on what is left.
+template <class From, class To, class Convert>
+HWY_INLINE void Transform(From from, const hn::TFromD<From>* x, To to, std::byte* bytes, ptrdiff_t count,
+                          const Convert& convert) {
+  constexpr auto kStep = static_cast<ptrdiff_t>(hn::MaxLanes(To()));
+  auto* y = reinterpret_cast<hn::TFromD<To>*>(bytes);
+  ptrdiff_t i = 0;
+  for (; i + kStep <= count; i += kStep) hn::StoreU(convert(hn::LoadU(from, x + i)), to, y + i);
+  const auto rest = static_cast<size_t>(count - i);
+  if (rest > 0) hn::StoreN(convert(hn::LoadN(from, x + i, rest)), to, y + i, rest);
+}
+
+template <class T>
+void WidenBytes(const uint8_t* x, uint8_t flip, int32_t zero_point, std::byte* y, ptrdiff_t count) {
+  const hn::ScalableTag<T> to;
+  const hn::RebindToSigned<decltype(to)> integers;
+  const hn::Rebind<uint8_t, decltype(to)> from;
+  Transform(from, x, to, y, count, [&](auto v) HWY_ATTR {
+    const auto stored = hn::PromoteTo(integers, hn::Xor(v, hn::Set(from, flip)));
+    const auto steps = hn::Sub(stored, hn::Set(integers, static_cast<hwy::MakeSigned<T>>(zero_point)));
+    if constexpr (hwy::IsFloat<T>()) {
+      return hn::ConvertTo(to, steps);
+    } else {
+      return steps;
+    }
+  });
+}
+
+void FromBytes(const uint8_t* x, uint8_t flip, int32_t zero_point, Encoding to, std::byte* y, ptrdiff_t count) {
+  if (to == Encoding::kFloat) return WidenBytes<float>(x, flip, zero_point, y, count);
+  if (to == Encoding::kInt16) return WidenBytes<int16_t>(x, flip, zero_point, y, count);
+  const hn::ScalableTag<uint8_t> d;
+  Transform(d, x, d, y, count, [&](auto v) HWY_ATTR { return hn::Xor(v, hn::Set(d, flip)); });
+}
+
+void FindRange(const float* x, ptrdiff_t count, float& low, float& high) {
+  const FloatTag d;
+  FloatVector least = hn::Set(d, low);
+  FloatVector most = hn::Set(d, high);
+  IntVector magnitude = hn::Zero(IntTag());  // As integers, NaN and infinity are above every number.
+  const auto take = [&](FloatVector a, FloatVector b) HWY_ATTR {
+    least = hn::Min(least, hn::Min(a, b));
+    most = hn::Max(most, hn::Max(a, b));
+    magnitude = hn::Max(magnitude, hn::Max(hn::BitCast(IntTag(), hn::Abs(a)), hn::BitCast(IntTag(), hn::Abs(b))));
+  };
+  ptrdiff_t i = 0;
+  for (; i + 2 * kLanes <= count; i += 2 * kLanes) take(hn::LoadU(d, x + i), hn::LoadU(d, x + i + kLanes));
+  for (; i < count; i += kLanes) take(hn::LoadNOr(least, d, x + i, static_cast<size_t>(count - i)), least);
+  constexpr float kInfinity = std::numeric_limits<float>::infinity();
+  low = hn::ReduceMin(d, least);
+  high =
+      hn::ReduceMax(IntTag(), magnitude) >= hwy::BitCastScalar<int32_t>(kInfinity) ? kInfinity : hn::ReduceMax(d, most);
+}
+
+void Quantize(const float* x, DynamicScale scale, uint8_t* y, ptrdiff_t count) {
+  const auto zero_point = static_cast<float>(scale.zero_point);
+  const Finisher finisher({true, Encoding::kUnsigned, -zero_point, 255 - zero_point, scale.zero_point});
+  const FloatVector inverse = hn::Set(FloatTag(), 1 / scale.scale);
+  for (ptrdiff_t i = 0; i < count; i += kLanes) {
+    const ptrdiff_t rest = count - i;
+    const FloatVector real = HWY_LIKELY(rest >= kLanes) ? hn::LoadU(FloatTag(), x + i)
+                                                        : hn::LoadN(FloatTag(), x + i, static_cast<size_t>(rest));
+    finisher.StoreSteps<Encoding::kUnsigned>(hn::Mul(real, inverse), reinterpret_cast<std::byte*>(y + i), rest);
+  }
+}
+
+TL_END_KERNELS
+
+TL_EXPORT_KERNELS(RecodeKernels, {FromBytes, FindRange, Quantize})

@@ -1,0 +1,189 @@
+// The fast convolutions and products, alone and fused, against the portable kernels.
+#include "ops/convolution.h"
+
+#include "op_harness.h"
+#include "ops/elementwise.h"
+
+namespace tl::test {
+namespace {
+
+enum class Format { kFloat, kDynamicRange, kInt8, kUint8 };
+
+class Layers : public testing::TestWithParam<Format> {
+ protected:
+  static bool quantized() { return GetParam() == Format::kInt8 || GetParam() == Format::kUint8; }
+  static DType stored() { return GetParam() == Format::kUint8 ? DType::kU8 : DType::kI8; }
+  static double tolerance() { return GetParam() == Format::kDynamicRange ? 2e-2 : 1e-5; }
+
+  static int32_t ZeroPoint() { return static_cast<int32_t>(RandomInt(-40, 40)) + (stored() == DType::kU8 ? 128 : 0); }
+  static Tensor Output() { return quantized() ? Like(stored(), 0.02F, ZeroPoint()) : Like(DType::kF32); }
+  static Tensor Input(const Shape& shape) {
+    return quantized() ? Quantized(Random(stored(), shape), 0.02F, ZeroPoint()) : Random(DType::kF32, shape);
+  }
+
+  // Scaled so that the outputs are about as large as the inputs.
+  static Tensor Weights(const Shape& shape, int axis) {
+    const double limit = std::sqrt(2.0 * static_cast<double>(shape[axis]) / static_cast<double>(shape.count()));
+    if (GetParam() == Format::kFloat) return Random(DType::kF32, shape, -limit, limit);
+    const auto scale = static_cast<float>(limit / 128);
+    if (GetParam() == Format::kUint8) return Quantized(Random(DType::kU8, shape), scale, ZeroPoint());
+    std::vector<float> scales(shape[axis]);
+    for (float& each : scales) each = scale * static_cast<float>(RandomInt(50, 150)) / 100;
+    return Quantized(Random(DType::kI8, shape), scales, axis);
+  }
+
+  static Operand Bias(int64_t channels) {
+    if (RandomInt(0, 5) == 0) return {};
+    return Constant(quantized() ? Random(DType::kI32, {channels}, -3000, 3000) : Random(DType::kF32, {channels}));
+  }
+
+  static Clamp AnyClamp() { return RandomInt(0, 1) == 0 ? Clamp() : Clamp{-0.25F, 1.5F}; }
+
+  static Window AnyWindow() {
+    Window window{.stride = RandomInt(1, 2) + RandomInt(0, 7) / 7,
+                  .dilation = 1 + RandomInt(0, 4) / 4 * RandomInt(1, 2)};
+    window.same = RandomInt(0, 1) == 0;
+    if (!window.same) {
+      window.pad_before = RandomInt(0, 3);
+      window.pad_after = RandomInt(0, 3);
+    }
+    return window;
+  }
+
+  static ValueId AddConv(GraphCase& graph, ValueId x, const Shape& weights, Conv conv) {
+    const int axis = conv.layout == Conv::Layout::k1HWO ? 3 : 0;
+    return graph.Add(conv, {x, graph.Input(Constant(Weights(weights, axis))), graph.Input(Bias(weights[axis]))},
+                     Output());
+  }
+};
+
+TEST_P(Layers, Conv) {
+  for (int i = 0; i < 40; ++i) {
+    const int64_t groups = i % 4 == 3 ? RandomInt(2, 13) : 1;
+    const int64_t depth = RandomInt(1, groups > 1 ? 5 : 20);
+    const Shape input{RandomInt(1, 2), RandomInt(1, 12), RandomInt(1, 18), groups * depth};
+    const Shape weights{groups * RandomInt(1, groups > 1 ? 9 : 100), RandomInt(1, 3), RandomInt(1, 4), depth};
+    CheckOp({.name = fmt::format("{} * {}", input, weights),
+             .op = Conv{AnyWindow(), AnyWindow(), Conv::Layout::kOHWI, AnyClamp()},
+             .inputs = {Input(input), Constant(Weights(weights, 0)), Bias(weights[0])},
+             .outputs = {Output()},
+             .tolerance = tolerance()});
+  }
+}
+
+TEST_P(Layers, Depthwise) {
+  for (int i = 0; i < 60; ++i) {
+    const Shape input{RandomInt(1, 2), RandomInt(1, 9), RandomInt(1, 36), RandomInt(1, 50)};
+    const Shape weights{1, RandomInt(1, 5), i % 3 == 0 ? RandomInt(1, 7) : 1 + 2 * (i % 3),
+                        input[3] * (i % 10 == 0 ? 3 : 1)};
+    CheckOp({.name = fmt::format("{} * {}", input, weights),
+             .op = Conv{AnyWindow(), AnyWindow(), Conv::Layout::k1HWO, AnyClamp()},
+             .inputs = {Input(input), Constant(Weights(weights, 3)), Bias(weights[3])},
+             .outputs = {Output()},
+             .tolerance = tolerance()});
+  }
+}
+
+TEST_P(Layers, TransposedConv) {
+  for (int i = 0; i < 30; ++i) {
+    const Shape input{RandomInt(1, 2), RandomInt(1, 8), RandomInt(1, 11), RandomInt(1, 30)};
+    const Shape weights{RandomInt(1, 40), RandomInt(1, 5), RandomInt(1, 4), input[3]};
+    const bool same = i % 2 == 0;
+    CheckOp({.name = fmt::format("{} * {}", input, weights),
+             .op =
+                 TransposedConv{
+                     {.stride = RandomInt(1, 3), .same = same}, {.stride = RandomInt(1, 3), .same = same}, AnyClamp()},
+             .inputs = {Input(input), Constant(Weights(weights, 0)), Bias(weights[0])},
+             .outputs = {Output()},
+             .tolerance = tolerance()});
+  }
+}
+
+TEST_P(Layers, Dense) {
+  for (int i = 0; i < 30; ++i) {
+    const Shape input{i % 3 == 0 ? 1 : RandomInt(2, i == 1 ? 1500 : 30), RandomInt(1, i == 2 ? 3000 : 150)};
+    const Shape weights{RandomInt(1, 200), input[1]};
+    const Tensor values = Weights(weights, 0);
+    CheckOp({.name = fmt::format("{} * {}", input, weights),
+             .op = Dense{.clamp = AnyClamp()},
+             .inputs = {Input(input), i % 5 == 4 ? values : Constant(values), Bias(weights[0])},
+             .outputs = {Output()},
+             .tolerance = tolerance()});
+  }
+}
+
+TEST_P(Layers, MatMul) {
+  for (int i = 0; i < 32; ++i) {
+    const MatMul op{.transpose_a = i % 2 == 1, .transpose_b = i % 4 >= 2};
+    const int64_t m = RandomInt(1, 40);
+    const int64_t k = RandomInt(1, 70);
+    const int64_t n = RandomInt(1, 90);
+    const Shape a{RandomInt(1, 2), RandomInt(0, 1) == 0 ? 1 : 3, op.transpose_a ? k : m, op.transpose_a ? m : k};
+    const Shape b{RandomInt(0, 1) == 0 ? 1 : 3, op.transpose_b ? n : k, op.transpose_b ? k : n};
+    const Tensor right = GetParam() == Format::kFloat
+                             ? Random(DType::kF32, b)
+                             : Quantized(Random(stored(), b), 0.002F, quantized() ? ZeroPoint() : 0);
+    CheckOp({.name = fmt::format("{} * {}", a, b),
+             .op = op,
+             .inputs = {Input(a), i % 8 >= 4 ? right : Constant(right)},
+             .outputs = {Output()},
+             .tolerance = tolerance()});
+  }
+}
+
+TEST_P(Layers, MobileNetBlockIsOneStep) {
+  if (GetParam() == Format::kDynamicRange) GTEST_SKIP() << "a scale found at run time needs the whole tensor first";
+  for (const int64_t stride : {1, 2}) {
+    GraphCase graph;
+    const Window same{.stride = stride, .same = true};
+    const ValueId x = graph.Input(Input({1, 57, 56, 24}));
+    ValueId y = AddConv(graph, x, {144, 1, 1, 24}, {.clamp = {0, 6}});
+    y = AddConv(graph, y, {1, 3, 3, 144}, {same, same, Conv::Layout::k1HWO, {0, 6}});
+    y = AddConv(graph, y, {24, 1, 1, 144}, {});
+    if (stride == 1) y = graph.Add(Binary{Binary::Kind::kAdd}, {x, y}, Output());
+    graph.Check({y});
+    EXPECT_EQ(graph.steps().size(), 1U) << testing::PrintToString(graph.steps());
+  }
+}
+
+TEST_P(Layers, Chains) {
+  for (int i = 0; i < 16; ++i) {
+    GraphCase graph;
+    int64_t channels = RandomInt(1, 24);
+    ValueId x = graph.Input(Input({RandomInt(1, 5) / 5 + 1, RandomInt(20, 90), RandomInt(20, 70), channels}));
+    std::vector<ValueId> outputs;
+    for (int64_t layers = RandomInt(2, 6); layers > 0; --layers) {
+      const Window same{.stride = 1 + RandomInt(0, 3) / 3, .dilation = 1 + RandomInt(0, 5) / 5, .same = true};
+      const int64_t kernel = 1 + 2 * RandomInt(0, 2);
+      const int64_t next = RandomInt(1, 20);
+      switch (RandomInt(0, 5)) {
+        case 0:
+          x = AddConv(graph, x, {next, kernel, 1 + kernel / 2, channels},
+                      {same, same, Conv::Layout::kOHWI, AnyClamp()});
+          channels = next;
+          break;
+        case 1:
+          x = graph.Add(TransposedConv{{.stride = 2, .same = true}, {.same = true}},
+                        {x, graph.Input(Constant(Weights({next, kernel + 1, 2, channels}, 0)))}, Output());
+          channels = next;
+          break;
+        case 2:
+          x = graph.Add(Unary{Unary::Kind::kHardSwish}, {x}, Output());
+          break;
+        case 3:
+          x = graph.Add(Binary{Binary::Kind::kAdd}, {AddConv(graph, x, {channels, 1, 1, channels}, {}), x}, Output());
+          break;
+        default:
+          x = AddConv(graph, x, {1, kernel, kernel, channels}, {same, same, Conv::Layout::k1HWO, AnyClamp()});
+      }
+      if (layers == 1 || RandomInt(0, 7) == 0) outputs.push_back(x);
+    }
+    graph.Check(outputs, tolerance());
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, Layers,
+                         testing::Values(Format::kFloat, Format::kDynamicRange, Format::kInt8, Format::kUint8));
+
+}  // namespace
+}  // namespace tl::test
