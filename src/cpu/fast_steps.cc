@@ -6,8 +6,8 @@ namespace tl::cpu {
 
 Step SingleNodeStep(const PlanNode& node, const Context& context) {
   const std::initializer_list<Accelerator> accelerators = {
-      AccelerateElementwise, AccelerateCopies, AccelerateGather, AcceleratePool,
-      AccelerateArgmaxPool,  AccelerateUnpool, AccelerateResize, AccelerateRecurrent,
+      AccelerateElementwise, AccelerateCopies, AccelerateGather,     AcceleratePool,      AccelerateArgmaxPool,
+      AccelerateUnpool,      AccelerateResize, AccelerateFixedDense, AccelerateRecurrent,
   };
   Step step = PortableStep(node);
   for (const Accelerator accelerate : accelerators) {

@@ -15,6 +15,7 @@ bool AcceleratePool(const PlanNode& node, const Context& context, Step& step);
 bool AccelerateArgmaxPool(const PlanNode& node, const Context& context, Step& step);
 bool AccelerateUnpool(const PlanNode& node, const Context& context, Step& step);
 bool AccelerateResize(const PlanNode& node, const Context& context, Step& step);
+bool AccelerateFixedDense(const PlanNode& node, const Context& context, Step& step);
 bool AccelerateRecurrent(const PlanNode& node, const Context& context, Step& step);
 
 // The fastest step that there is for the node by itself.

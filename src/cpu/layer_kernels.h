@@ -43,6 +43,7 @@ struct Finish {
   float low = 0;
   float high = 0;
   int32_t zero_point = 0;  // Of the byte encodings.
+  bool sums = false;       // A quantised product gives its int32 sums as they are, in the place of floats.
 };
 
 // Packed weights begin with this many arrays of four bytes for each channel. Each kernel says what they hold.

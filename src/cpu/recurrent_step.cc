@@ -1,3 +1,4 @@
+#include "cpu/backend.h"
 #include "cpu/fast_steps.h"
 #include "ops/lstm.h"
 #include "ops/rnn.h"
@@ -5,7 +6,7 @@
 namespace tl::cpu {
 
 bool AccelerateRecurrent(const PlanNode& node, const Context& context, Step& step) {
-  const auto compile = [&](const PlanNode& inner) { return SingleNodeStep(inner, context); };
+  const auto compile = [&](const PlanNode& inner) { return CpuBackend(context).Compile({&inner, 1}).at(0); };
   if (const auto* lstm = node.op().As<Lstm>()) {
     step = lstm->Compile(node, compile);
   } else if (const auto* rnn = node.op().As<Rnn>()) {

@@ -47,6 +47,7 @@ struct IntegerArithmetic {
   template <class T>
   static HWY_INLINE void End(const PanelTask& task, ptrdiff_t pixel, ptrdiff_t count, T& tile,
                              std::byte* const* outputs) {
+    if (task.finish.sums) return StoreSums(task, count, tile, outputs);
     if constexpr (kInput == Encoding::kUnsigned) {
       if (!task.finish.quantized) return Dequantize(task, pixel, count, tile, outputs);
     } else {
@@ -54,6 +55,18 @@ struct IntegerArithmetic {
     }
     if (task.finish.encoding == Encoding::kFloat) return Requantize<Encoding::kFloat>(task, count, tile, outputs);
     Requantize<Encoding::kUnsigned>(task, count, tile, outputs);
+  }
+
+  template <class T>
+  static HWY_INLINE void StoreSums(const PanelTask& task, ptrdiff_t count, T& tile, std::byte* const* outputs) {
+    TL_UNROLL
+    for (int i = 0; i < T::kPixels; ++i) {
+      if (i >= count) break;
+      TL_UNROLL
+      for (int v = 0; v < T::kVectors; ++v) {
+        StoreUpTo(tile.sums[i][v], Tag(), outputs[i] + v * kVectorBytes, T::Channels(task, v));
+      }
+    }
   }
 
   template <Encoding kEncoding, class T>
