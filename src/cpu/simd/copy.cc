@@ -89,42 +89,60 @@ void FillRuns(const std::byte* from, std::byte* to, const CopyBlock& block) {
   });
 }
 
-// A square as wide as a vector. Interleaving the two halves of the rows, log2(width) times, transposes it.
+// The lanes in one 128-bit block of a vector.
+template <class D>
+constexpr int kBlockLanes = std::min<int>(hn::MaxLanes(D()), 16 / sizeof(hn::TFromD<D>));
+
+// A vector of blocks that lie `stride` bytes apart.
+template <class D>
+HWY_INLINE hn::Vec<D> LoadBlocks(D d, const std::byte* from, int64_t stride) {
+  using T = hn::TFromD<D>;
+  constexpr int kBlocks = hn::MaxLanes(D()) / kBlockLanes<D>;
+  const auto block = [&](int i) HWY_ATTR { return hn::LoadU(hn::BlockDFromD<D>(), As<T>(from + i * stride)); };
+  auto blocks = hn::ResizeBitCast(d, block(0));
+  if constexpr (kBlocks > 1) blocks = hn::InsertBlock<1>(blocks, block(1));
+  if constexpr (kBlocks > 2) blocks = hn::InsertBlock<3>(hn::InsertBlock<2>(blocks, block(2)), block(3));
+  return blocks;
+}
+
+// Writes as many rows as a block has lanes, each a vector wide. So each block holds a square, and interleaving the two
+// halves of its rows, log2(side) times, transposes that.
 template <class D>
 HWY_INLINE void TransposeTile(D d, const std::byte* from, int64_t from_stride, std::byte* to, int64_t to_stride) {
-  using T = hn::TFromD<D>;
-  constexpr int kWidth = hn::MaxLanes(D());
-  hn::Vec<D> rows[kWidth];
-  TL_UNROLL for (int i = 0; i < kWidth; ++i) rows[i] = hn::LoadU(d, As<T>(from + i * from_stride));
-  constexpr int kRounds = std::countr_zero(unsigned{kWidth});
+  constexpr int kSide = kBlockLanes<D>;
+  constexpr int kRounds = std::countr_zero(unsigned{kSide});
+  hn::Vec<D> rows[kSide];
+  TL_UNROLL for (int i = 0; i < kSide; ++i) rows[i] = LoadBlocks(d, from + i * from_stride, kSide * from_stride);
   TL_UNROLL for (int round = 0; round < kRounds; ++round) {
-    hn::Vec<D> mixed[kWidth];
-    TL_UNROLL for (int i = 0; i < kWidth; i += 2) {
-      mixed[i] = hn::InterleaveWholeLower(d, rows[i / 2], rows[(i + kWidth) / 2]);
-      mixed[i + 1] = hn::InterleaveWholeUpper(d, rows[i / 2], rows[(i + kWidth) / 2]);
+    hn::Vec<D> mixed[kSide];
+    TL_UNROLL for (int i = 0; i < kSide; i += 2) {
+      mixed[i] = hn::InterleaveLower(d, rows[i / 2], rows[(i + kSide) / 2]);
+      mixed[i + 1] = hn::InterleaveUpper(d, rows[i / 2], rows[(i + kSide) / 2]);
     }
-    TL_UNROLL for (int i = 0; i < kWidth; ++i) rows[i] = mixed[i];
+    TL_UNROLL for (int i = 0; i < kSide; ++i) rows[i] = mixed[i];
   }
-  TL_UNROLL for (int i = 0; i < kWidth; ++i) hn::StoreU(rows[i], d, As<T>(to + i * to_stride));
+  TL_UNROLL for (int i = 0; i < kSide; ++i) hn::StoreU(rows[i], d, As<hn::TFromD<D>>(to + i * to_stride));
 }
 
 template <class T, int kMaxWidth>
 void TransposeTiles(const std::byte* from, std::byte* to, const CopyBlock& block) {
-  const hn::CappedTag<T, kMaxWidth> d;
-  constexpr int64_t kWidth = hn::MaxLanes(d);
+  using D = hn::CappedTag<T, kMaxWidth>;
+  constexpr int64_t kWidth = hn::MaxLanes(D());
+  constexpr int64_t kHeight = kBlockLanes<D>;
   const StridedCopy::Axis rows = block.rows();
   const StridedCopy::Axis columns = block.columns();
-  if (std::min(rows.count, columns.count) < kWidth) {
+  if (columns.count < kWidth || rows.count < kHeight) {
     if constexpr (kWidth > 4) return TransposeTiles<T, kWidth / 2>(from, to, block);
     return Copy(from, to, block);
   }
-  // A strip of columns reads few enough cache lines for them to last until the next rows want them.
-  constexpr int64_t kStrip = 64;
-  for (int64_t strip = 0; strip < columns.count; strip += kStrip) {
-    Cover(rows.count, kWidth, [&](int64_t r) HWY_ATTR {
-      for (int64_t next = strip; next < std::min(strip + kStrip, columns.count); next += kWidth) {
-        const int64_t c = std::min(next, columns.count - kWidth);
-        TransposeTile(d, from + (r * rows.from + c * columns.from), columns.from, to + (r * rows.to + c * columns.to),
+  // A band of rows uses up the cache lines that it reads.
+  constexpr int64_t kBand = 64 / sizeof(T);
+  for (int64_t band = 0; band < rows.count; band += kBand) {
+    const int64_t band_end = std::min(band + kBand, rows.count);
+    Cover(columns.count, kWidth, [&](int64_t c) HWY_ATTR {
+      for (int64_t next = band; next < band_end; next += kHeight) {
+        const int64_t r = std::min(next, rows.count - kHeight);
+        TransposeTile(D(), from + (r * rows.from + c * columns.from), columns.from, to + (r * rows.to + c * columns.to),
                       rows.to);
       }
     });
@@ -183,7 +201,7 @@ void Transpose(const std::byte* from, std::byte* to, const CopyBlock& block) {
   if constexpr (kCommon) {
     if (TransposeChannels<T, 3>(from, to, block) || TransposeChannels<T, 4>(from, to, block)) return;
   }
-  TransposeTiles<T, kCommon ? 16 : 8>(from, to, block);
+  TransposeTiles<T, kCommon ? 64 / sizeof(T) : 8>(from, to, block);
 }
 
 TL_END_KERNELS
