@@ -65,6 +65,21 @@ void PoolFloats(const Pool& op, const PoolGeometry& g, const float* x, float* y)
   });
 }
 
+template <class T>
+void PoolIntegers(Pool::Kind kind, const PoolGeometry& g, const QuantizedRange& range, const T* x, T* y) {
+  ForEachWindow(g, [&](int64_t at, const Patch& patch) {
+    int64_t result = 0;
+    if (kind == Pool::Kind::kMax) {
+      result = range.low;
+      patch.ForEach([&](int64_t source, int64_t /*place*/) { result = std::max<int64_t>(result, x[source]); });
+    } else {
+      patch.ForEach([&](int64_t source, int64_t /*place*/) { result += x[source]; });
+      result = (result + (result > 0 ? patch.size() : -patch.size()) / 2) / patch.size();
+    }
+    y[at] = static_cast<T>(std::clamp<int64_t>(result, range.low, range.high));
+  });
+}
+
 }  // namespace
 
 PoolGeometry PoolWindow::Geometry(const Shape& input) const {
@@ -93,21 +108,9 @@ void Pool::Run(RunContext& context) const {
   const PoolGeometry g = Geometry(x.shape);
   if (x.dtype == DType::kF32) return PoolFloats(*this, g, x.as<float>(), y.as<float>());
   const QuantizedRange range = StoredRange(y);
-  ForEachWindow(g, [&](int64_t at, const Patch& patch) {
-    int64_t sum = 0;
-    int64_t most = range.low;
-    patch.ForEach([&](int64_t source, int64_t /*place*/) {
-      sum += x.IntegerAt(source);
-      most = std::max(most, x.IntegerAt(source));
-    });
-    const int64_t average = (sum + (sum > 0 ? patch.size() : -patch.size()) / 2) / patch.size();
-    const int64_t result = std::clamp<int64_t>(kind == Kind::kMax ? most : average, range.low, range.high);
-    if (y.dtype == DType::kI16) {
-      y.as<int16_t>()[at] = static_cast<int16_t>(result);
-    } else {
-      y.as<uint8_t>()[at] = static_cast<uint8_t>(result);
-    }
-  });
+  const auto pool = [&]<class T>(const T* stored) { PoolIntegers(kind, g, range, stored, y.as<T>()); };
+  if (x.dtype == DType::kI16) return pool(x.as<const int16_t>());
+  x.dtype == DType::kI8 ? pool(x.as<const int8_t>()) : pool(x.as<const uint8_t>());
 }
 
 void MaxPoolWithArgmax::Infer(InferContext& context) const {

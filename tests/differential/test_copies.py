@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from arrays import NUMBERS, PLAIN, STRING, any_shape, data, each_type, ints, moves, pick
 from harness import BOOL, F16, F32, I8, I16, I32, I64, U8, U32, check, expect_error, quantized, random, rng, run_ours
-from tflite_writer import RELU, const, one_op, options, out
+from tflite_writer import RELU, const, frames, one_op, options, out
 
 
 def resized(shape, axis, size):
@@ -117,6 +117,14 @@ def test_strided_slice_masks(trial):
         moves("STRIDED_SLICE", F32, inputs, table)
 
 
+def test_strided_slice_follows_a_fed_index():
+    """As in a loop: the shape stays, and the place moves from run to run."""
+    begin = frames([ints([i, 0]) for i in (0, 2, -1)])
+    table = options("StridedSliceOptions", begin_mask=2, end_mask=2, shrink_axis_mask=1)
+    moves("STRIDED_SLICE", F32, [data(F32, [4, 5]), begin, ints([0, 0]), [1, 1]], table)
+    moves("SLICE", F32, [data(F32, [4, 5]), frames([ints([i, 1]) for i in (0, 2)]), [2, 3]])
+
+
 def test_strided_slice_offset():
     table = options("StridedSliceOptions", offset=True)
     moves("STRIDED_SLICE", F32, [data(F32, [6, 9]), ints([1, -2]), [4, -6], [2, -1]], table)
@@ -192,7 +200,7 @@ def test_space_and_batch(dtype, axes):
 
 @each_type([F32, I8, U8, I16, I32, I64])
 def test_diagonals(dtype):
-    check("MATRIX_DIAG", [random(dtype, any_shape(most_rank=3))], out(dtype), tolerance=0)
+    moves("MATRIX_DIAG", dtype, [data(dtype, any_shape(most_rank=3))])
     for shape in ([2, 3, 5], [4, 2]):
         moves("MATRIX_SET_DIAG", dtype, [data(dtype, shape), data(dtype, [*shape[:-2], min(shape[-2:])])])
 

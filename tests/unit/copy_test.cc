@@ -71,7 +71,7 @@ TEST(Copies, RunsOfEveryLength) {
 }
 
 TEST(Copies, TransposesMatrices) {
-  for (const int64_t side : {2, 3, 4, 5, 8, 13, 16, 37, 131}) {
+  for (const int64_t side : {2, 3, 4, 5, 8, 13, 16, 37, 64, 131}) {
     CheckSizes(Transpose{}, {2, side, 150}, {List({0, 2, 1})});
     CheckSizes(Transpose{}, {2, 150, side}, {List({0, 2, 1})});
   }

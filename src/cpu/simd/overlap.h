@@ -1,5 +1,5 @@
 // Covers a run of any length with whole vectors: the widest that fit, with the last one moved back to end with the run.
-// So it suits only work that may be done twice. Include it after target.h.
+// So it suits only work that may be done twice. Like target.h, it is included last.
 #pragma once
 
 #include "cpu/simd/target.h"

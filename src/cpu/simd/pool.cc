@@ -1,4 +1,5 @@
 #include "cpu/pool_kernels.h"
+#include "cpu/simd/lanes.h"
 #include "cpu/simd/overlap.h"
 
 TL_BEGIN_KERNELS
@@ -14,7 +15,7 @@ struct MaxFloats {
   }
   template <class D>
   HWY_INLINE auto Add(D d, hn::Vec<D> most, const float* x) const {
-    return hn::Max(hn::LoadU(d, x), most);  // In this order, every target passes over a NaN.
+    return AtLeast(most, hn::LoadU(d, x));
   }
   template <class D>
   HWY_INLINE void Store(D d, hn::Vec<D> most, float* y) const {
@@ -64,10 +65,7 @@ struct MeanFloats {
   HWY_INLINE void Store(D d, hn::Vec<D> sum, float* y) const {
     auto mean = hn::Mul(sum, hn::Set(d, share));
     if constexpr (kSquares) mean = hn::Sqrt(mean);
-    const auto low = hn::Set(d, finish.low);
-    const auto high = hn::Set(d, finish.high);
-    mean = hn::IfThenElse(hn::Lt(mean, low), low, mean);
-    hn::StoreU(hn::IfThenElse(hn::Gt(mean, high), high, mean), d, y);
+    hn::StoreU(AtMost(AtLeast(mean, hn::Set(d, finish.low)), hn::Set(d, finish.high)), d, y);
   }
 
   PoolFinish finish;

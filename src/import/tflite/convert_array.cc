@@ -127,12 +127,18 @@ void ConvertMirrorPad(NodeContext& node) {
   node.Emit(Pad{mode == 0 ? Pad::Mode::kReflect : Pad::Mode::kSymmetric});
 }
 
+// Upstream stores 0 off the diagonal, whatever the zero point is.
+void ConvertMatrixDiag(NodeContext& node) {
+  if (!node.output_value().quantization) return node.Emit(MatrixDiag{});
+  node.Emit(Bitcast{}, {node.Compute(MatrixDiag{}, node.inputs(), {node.output_value().dtype})});
+}
+
 void ConvertReverseSequence(NodeContext& node) {
   const Table options = node.Options("ReverseSequenceOptions");
   node.Emit(ReverseSequence{.sequence_axis = options.Get<int32_t>(0), .batch_axis = options.Get<int32_t>(1)});
 }
 
-// The first five fields of the schema's Pool2DOptions.
+// `sizes` are in the order of the schema's Pool2DOptions.
 PoolWindow PoolWindowOf(int8_t padding, const std::array<int32_t, 4>& sizes) {
   const auto [stride_x, stride_y, width, height] = sizes;
   return {WindowOf(padding, stride_y), WindowOf(padding, stride_x), height, width};
@@ -194,7 +200,7 @@ constexpr Converter kConverters[] = {
     {"GATHER", ConvertGather},
     {"GATHER_ND", Plain<GatherNd>},
     {"L2_POOL_2D", ConvertPool<Pool::Kind::kL2>},
-    {"MATRIX_DIAG", Plain<MatrixDiag>},
+    {"MATRIX_DIAG", ConvertMatrixDiag},
     {"MATRIX_SET_DIAG", Plain<MatrixSetDiag>},
     {"MAX_POOL_2D", ConvertPool<Pool::Kind::kMax>},
     {"MIRROR_PAD", ConvertMirrorPad},
