@@ -7,7 +7,7 @@ namespace tl::cpu {
 Step SingleNodeStep(const PlanNode& node, const Context& context) {
   const std::initializer_list<Accelerator> accelerators = {
       AccelerateElementwise, AccelerateCopies, AccelerateGather,     AcceleratePool,      AccelerateArgmaxPool,
-      AccelerateUnpool,      AccelerateResize, AccelerateFixedDense, AccelerateRecurrent,
+      AccelerateUnpool,      AccelerateResize, AccelerateFixedDense, AccelerateRecurrent, AccelerateMatMul,
   };
   Step step = PortableStep(node);
   for (const Accelerator accelerate : accelerators) {

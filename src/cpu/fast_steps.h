@@ -16,9 +16,10 @@ bool AccelerateArgmaxPool(const PlanNode& node, const Context& context, Step& st
 bool AccelerateUnpool(const PlanNode& node, const Context& context, Step& step);
 bool AccelerateResize(const PlanNode& node, const Context& context, Step& step);
 bool AccelerateFixedDense(const PlanNode& node, const Context& context, Step& step);
+bool AccelerateMatMul(const PlanNode& node, const Context& context, Step& step);
 bool AccelerateRecurrent(const PlanNode& node, const Context& context, Step& step);
 
-// The fastest step that there is for the node by itself.
+// The fastest step for a node that is not a layer of a region.
 Step SingleNodeStep(const PlanNode& node, const Context& context);
 
 }  // namespace tl::cpu

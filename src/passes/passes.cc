@@ -22,6 +22,7 @@ constexpr Pass kPasses[] = {
     {"inline calls", InlineCalls},
     {"fold constants", OnEachGraph<FoldConstants>},
     {"fuse list writes", OnEachGraph<FuseListWrites>},
+    {"fuse patterns", OnEachGraph<FusePatterns>},
     {"prune", OnEachGraph<Prune>},
 };
 

@@ -11,6 +11,9 @@ void Optimize(Module& module);
 // Replaces nodes whose inputs are all constant by their results, once for all plans and sessions.
 void FoldConstants(Graph& graph);
 
+// Merges padding and clamps into the convolutions beside them, and makes x * sigmoid(x) one node.
+void FusePatterns(Graph& graph);
+
 // Drops the nodes that no output and no stateful node needs, and the constants that are no longer read.
 void Prune(Graph& graph);
 

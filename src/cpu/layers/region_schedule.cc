@@ -81,13 +81,14 @@ double Region::Estimate(const Schedule& schedule) const {
   // The first reading of the weights, and the input and output, pass between this step and others.
   const int64_t edge_bytes = (first().input->bytes() + last().output->bytes()) / shape.batch / schedule.slices;
   double work = Traffic(weight_bytes_, kCacheBytes + 1) / static_cast<double>(shape.batch) +
-                Traffic(weight_bytes_ * (bands - 1), working_set) + Traffic(edge_bytes, edge_bytes * shape.batch);
+                Traffic(weight_bytes_ * (bands - 1), working_set) + 2 * Traffic(edge_bytes, edge_bytes * shape.batch);
   double overhead = 0;
   Range rows{(shape.height - slice_rows) / 2, (shape.height + slice_rows) / 2};
   for (const Link& link : links_ | std::views::reverse) {
     const Layer& layer = *link.layer;
     work += layer.row_cycles * static_cast<double>(rows.size());
-    overhead += static_cast<double>(bands) * (schedule.shared ? kBarrierCycles : kCallCycles);
+    if (schedule.shared || !layer.in_place)
+      overhead += static_cast<double>(bands) * (schedule.shared ? kBarrierCycles : kCallCycles);
     rows = layer.rows(rows).Within(layer.input_shape.height);
     const int64_t kept_rows = std::max<int64_t>(0, layer.rows.MostInputs(1) - layer.rows.stride);
     if (!link.buffered) continue;
