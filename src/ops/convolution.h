@@ -37,7 +37,7 @@ struct Conv {
   static constexpr std::string_view kName = "Conv";
   enum class Layout {
     kOHWI,
-    k1HWO,  // Depthwise: one group for each input channel.
+    k1HWO,  // NOLINT(readability-identifier-naming) Depthwise: one group for each input channel.
   };
 
   Window rows;

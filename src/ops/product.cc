@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "base/checked.h"
 #include "ops/convolution.h"
@@ -145,6 +146,7 @@ void ForLanes(int64_t count, const Body& body) {
 
 template <class Real>
 Real Dot(const Real* a, const Real* b, int64_t count) {
+  if (count < kLanes) return std::inner_product(a, a + count, b, Real{0});
   Real sums[kLanes] = {};
   ForLanes(count, [&](int64_t i, int lane) { sums[lane] += a[i] * b[i]; });
   return ((sums[0] + sums[4]) + (sums[2] + sums[6])) + ((sums[1] + sums[5]) + (sums[3] + sums[7]));

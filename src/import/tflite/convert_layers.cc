@@ -91,7 +91,7 @@ void ConvertMediaPipeTransposedConv(NodeContext& node) {
 }
 
 template <class T>
-void EmitConv3D(NodeContext& node, std::vector<ValueId> inputs) {
+void EmitConv3D(NodeContext& node, const std::vector<ValueId>& inputs) {
   enum : uint8_t { kStrides = 1, kActivation = 4, kDilations };
   const Table options = node.Options("Conv3DOptions");
   const auto window = [&](int i) {
@@ -99,7 +99,7 @@ void EmitConv3D(NodeContext& node, std::vector<ValueId> inputs) {
                     options.Get<int32_t>(kDilations + i, 1));
   };
   // The file has depth, columns, rows.
-  node.EmitActivated(T{{window(0), window(2), window(1)}}, std::move(inputs), options.Get<Activation>(kActivation));
+  node.EmitActivated(T{{window(0), window(2), window(1)}}, inputs, options.Get<Activation>(kActivation));
 }
 
 void ConvertConv3D(NodeContext& node) { EmitConv3D<Conv3D>(node, LayerInputs(node, 0, 1, 2)); }
@@ -107,7 +107,7 @@ void ConvertConv3D(NodeContext& node) { EmitConv3D<Conv3D>(node, LayerInputs(nod
 void ConvertTransposedConv3D(NodeContext& node) {
   std::vector<ValueId> inputs = LayerInputs(node, 2, 1, 3);
   inputs.push_back(node.input(0));
-  EmitConv3D<TransposedConv3D>(node, std::move(inputs));
+  EmitConv3D<TransposedConv3D>(node, inputs);
 }
 
 // Shuffled weights lie in tiles of 4 rows by 16 columns, with their top bits flipped.

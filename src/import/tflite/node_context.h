@@ -86,11 +86,11 @@ class NodeContext {
 
   // Defines the only output. The activation goes into op.clamp where it can, and otherwise into a node that follows.
   template <class T>
-  void EmitActivated(T op, std::vector<ValueId> from, Activation activation) {
+  void EmitActivated(T op, const std::vector<ValueId>& from, Activation activation) {
     if constexpr (requires { op.clamp; }) {
       if (activation != Activation::kTanh) op.clamp = ClampOf(std::exchange(activation, Activation::kNone));
     }
-    EmitThen(std::move(op), std::move(from), activation);
+    EmitThen(std::move(op), from, activation);
   }
 
   // For the importer: runs a converter, with the checks and stores that all operators share.

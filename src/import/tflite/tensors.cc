@@ -6,6 +6,7 @@
 #include "base/checked.h"
 #include "import/tflite/schema.h"
 #include "import/tflite/sparse.h"
+#include "ops/elementwise.h"
 
 namespace tl::tflite {
 namespace {
@@ -151,11 +152,11 @@ const Value& ConstantAt(std::span<const FileTensor> tensors, int32_t index) {
   return tensors[index].value;
 }
 
-float HalfToFloat(uint16_t bits) {
-  const int exponent = (bits >> 10) & 31;
-  const float magnitude =
-      std::ldexp(static_cast<float>((bits & 1023) | (exponent > 0 ? 1024 : 0)), std::max(exponent, 1) - 25);
-  return (bits & 0x8000) != 0 ? -magnitude : magnitude;
+Tensor AsFloats(const Tensor& tensor) {
+  if (tensor.dtype == DType::kF32) return tensor;
+  const Tensor* const input = &tensor;
+  const TensorType output{DType::kF32};
+  return Evaluate(Convert{}, {&input, 1}, {&output, 1})[0];
 }
 
 // Blocks run along the last axis, and each has its scale in another tensor. The weights become float32.
@@ -176,8 +177,9 @@ void ExpandBlockwise(FlatFile& file, const Table& details, std::span<const FileT
   const TensorType type{DType::kF32, value.shape, nullptr};
   file.Spend(type.bytes());
   const Tensor real = Tensor::Allocate(type);
+  const Tensor real_scales = AsFloats(scales);
   for (int64_t b = 0; b < blocks; ++b) {
-    const float scale = scales.dtype == DType::kF32 ? scales.as<float>()[b] : HalfToFloat(scales.as<uint16_t>()[b]);
+    const float scale = real_scales.as<float>()[b];
     const float zero = zero_points != nullptr ? static_cast<float>(zero_points->IntegerAt(b)) : 0;
     for (int64_t i = b * block; i < (b + 1) * block; ++i) {
       real.as<float>()[i] = (static_cast<float>(value.as<int8_t>()[i]) - zero) * scale;
