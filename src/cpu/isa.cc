@@ -6,7 +6,9 @@
 
 #include "base/error.h"
 
-#ifndef __aarch64__
+#ifdef __aarch64__
+#include <sys/auxv.h>
+#else
 #include <hwy/x86_cpuid.h>
 #include <immintrin.h>
 #endif
@@ -14,10 +16,13 @@
 namespace tl::cpu {
 namespace {
 
-constexpr std::string_view kNames[] = {"sse2", "avx2", "avx2_vnni", "avx512", "avx512_vnni", "neon"};
+constexpr std::string_view kNames[] = {"sse2", "avx2", "avx2_vnni", "avx512", "avx512_vnni", "neon", "neon_dot"};
 
 #ifdef __aarch64__
-std::vector<Isa> Detect() { return {Isa::kNeon}; }
+std::vector<Isa> Detect() {
+  if ((getauxval(AT_HWCAP) & HWCAP_ASIMDDP) == 0) return {Isa::kNeon};
+  return {Isa::kNeon, Isa::kNeonDot};
+}
 #else
 bool HasBits(uint32_t word, std::initializer_list<int> bits) {
   uint32_t mask = 0;
@@ -65,7 +70,7 @@ Isa ParseCap(std::string_view name) {
   for (size_t i = 0; i < std::size(kNames); ++i) {
     if (name == kNames[i]) return static_cast<Isa>(i);
   }
-  Invalid("TENSORLING_MAX_ISA is \"{}\", expected sse2, avx2, avx2_vnni, avx512 or neon", name);
+  Invalid("TENSORLING_MAX_ISA is \"{}\", expected sse2, avx2, avx2_vnni, avx512, neon or neon_dot", name);
 }
 
 }  // namespace

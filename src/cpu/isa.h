@@ -6,7 +6,7 @@
 
 namespace tl::cpu {
 
-enum class Isa { kSse2, kAvx2, kAvx2Vnni, kAvx512, kAvx512Vnni, kNeon };
+enum class Isa { kSse2, kAvx2, kAvx2Vnni, kAvx512, kAvx512Vnni, kNeon, kNeonDot };
 
 std::string_view NameOf(Isa isa);
 
@@ -23,18 +23,19 @@ Isa ChooseIsa();
 // and defines `const Table& SelectTable(Isa)`. Only cpu/dot is also compiled for the dot-product variants.
 #ifdef __aarch64__
 #define TL_DECLARE_KERNELS(Table) TL_DECLARE_KERNELS_IN(Table, neon, neon, neon, neon, neon)
-#define TL_DECLARE_DOT_KERNELS(Table) TL_DECLARE_KERNELS(Table)
+#define TL_DECLARE_DOT_KERNELS(Table) TL_DECLARE_KERNELS_IN(Table, neon, neon, neon_dot, neon, neon)
 #else
 #define TL_DECLARE_KERNELS(Table) TL_DECLARE_KERNELS_IN(Table, sse2, avx2, avx2, avx512, avx512)
 #define TL_DECLARE_DOT_KERNELS(Table) TL_DECLARE_KERNELS_IN(Table, sse2, avx2, avx2_vnni, avx512, avx512_vnni)
 #endif
 
-#define TL_DECLARE_KERNELS_IN(Table, baseline, narrow, narrow_dot, wide, wide_dot)                        \
-  const Table &Table##_##baseline(), &Table##_##narrow(), &Table##_##narrow_dot(), &Table##_##wide(),     \
-      &Table##_##wide_dot();                                                                              \
-  inline const Table& Select##Table(Isa isa) {                                                            \
-    constexpr const Table& (*kByIsa[])() = {Table##_##baseline, Table##_##narrow,   Table##_##narrow_dot, \
-                                            Table##_##wide,     Table##_##wide_dot, Table##_##baseline};  \
-    return kByIsa[static_cast<int>(isa)]();                                                               \
-  }                                                                                                       \
+#define TL_DECLARE_KERNELS_IN(Table, baseline, narrow, narrow_dot, wide, wide_dot)                         \
+  const Table &Table##_##baseline(), &Table##_##narrow(), &Table##_##narrow_dot(), &Table##_##wide(),      \
+      &Table##_##wide_dot();                                                                               \
+  inline const Table& Select##Table(Isa isa) {                                                             \
+    constexpr const Table& (*kByIsa[])() = {Table##_##baseline,  Table##_##narrow,   Table##_##narrow_dot, \
+                                            Table##_##wide,      Table##_##wide_dot, Table##_##baseline,   \
+                                            Table##_##narrow_dot};                                         \
+    return kByIsa[static_cast<int>(isa)]();                                                                \
+  }                                                                                                        \
   static_assert(true)

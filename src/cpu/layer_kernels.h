@@ -88,6 +88,13 @@ struct FloatProductKernels {
 };
 TL_DECLARE_KERNELS(FloatProductKernels);
 
+// Added to each packed int8 weight: Arm multiplies unsigned bytes only by unsigned ones.
+#ifdef __aarch64__
+inline constexpr int32_t kWeightByteBias = 128;
+#else
+inline constexpr int32_t kWeightByteBias = 0;
+#endif
+
 struct IntegerProductKernels {
   ProductShape shape;
   Encoding

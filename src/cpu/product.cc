@@ -118,10 +118,11 @@ void Product::MultiplyBlock(PanelTask& task, const std::byte* packed, int64_t fi
   if (first_panel == end_panel) return;
   // sum(x * (w - offset)) = sum(x * w) - offset * sum(x)
   int32_t pixel_offsets[kMostBlockPixels];
-  if (weight_offset_ != 0) integer_->sum_pixels(task, run_, -weight_offset_, pixel_offsets);
+  const int32_t offset = weight_offset_ + (encoding_ == Encoding::kUnsigned ? kWeightByteBias : 0);
+  if (offset != 0) integer_->sum_pixels(task, run_, -offset, pixel_offsets);
   const int64_t panel_bytes = PanelBytes(0);
   PanelTask part = task;
-  part.pixel_offsets = weight_offset_ != 0 ? pixel_offsets : nullptr;
+  part.pixel_offsets = offset != 0 ? pixel_offsets : nullptr;
   for (int64_t panel = first_panel; panel < end_panel; ++panel) {
     const int64_t channel_offset = panel * panel_channels_ * SizeOf(task.finish.encoding);
     part.output.data = task.output.data + channel_offset;

@@ -72,7 +72,8 @@ void Product::PackPanel(int64_t panel, std::byte* to, int64_t offset) const {
         for (int64_t k = block; k < block_end; ++k) {
           const Packed weight = convert(from[k * depth_stride]);
           const auto element = static_cast<size_t>(start + k);
-          packed[(element / kPerWord * width + channel) * kPerWord + element % kPerWord] = weight;
+          packed[(element / kPerWord * width + channel) * kPerWord + element % kPerWord] =
+              kPerWord == 4 ? static_cast<Packed>(weight + kWeightByteBias) : weight;
           if constexpr (kPerWord == 4) sum += static_cast<uint32_t>(weight);
         }
         sums[channel] += sum;

@@ -6,7 +6,12 @@ TL_BEGIN_KERNELS
 constexpr Encoding kInput = Encoding::kUnsigned;
 
 HWY_INLINE IntVector DotProduct(IntVector x, IntVector w, IntVector sum) {
-#if HWY_TARGET == HWY_AVX2
+#if HWY_ARCH_ARM
+  static_assert(kWeightByteBias == 128);
+  // Not the intrinsic: GCC drops the tokens after a pragma that enables it from within a macro.
+  asm(".arch_extension dotprod\n\tudot %0.4s, %1.16b, %2.16b" : "+w"(sum.raw) : "w"(x.raw), "w"(w.raw));
+  return sum;
+#elif HWY_TARGET == HWY_AVX2
   return IntVector{_mm256_dpbusd_avx_epi32(sum.raw, x.raw, w.raw)};
 #else
   return IntVector{_mm512_dpbusd_epi32(sum.raw, x.raw, w.raw)};

@@ -11,8 +11,12 @@
 TL_BEGIN_KERNELS
 
 // The most sums that fit in the registers beside the weights, with a pointer for each pixel.
+#if HWY_ARCH_X86_32  // Eight registers on every instruction set, whatever HWY_REGISTERS says.
+constexpr ProductShape kProductShape{kLanes, 2, {4, 3}};
+#else
 constexpr ProductShape kProductShape =
     HWY_REGISTERS >= 32 ? ProductShape{kLanes, 4, {8, 8, 8, 6}} : ProductShape{kLanes, 2, {8, 6}};
+#endif
 
 // Walks the pixels of a task.
 class PixelCursor {
@@ -136,7 +140,7 @@ void MultiplyPanelOf(const PanelTask& task) {
   const ptrdiff_t left_over = task.count % kPixels;
   const ptrdiff_t tail = left_over > 4 ? end : end - left_over;
   if (tail > task.first) MultiplyTiles<Arithmetic, kPixels, kVectors>(task, task.first, tail);
-  if (end - tail > 1) MultiplyTiles<Arithmetic, 4, kVectors>(task, tail, end);
+  if (end - tail > 1) MultiplyTiles<Arithmetic, std::min(4, kPixels), kVectors>(task, tail, end);
   if (end - tail == 1) MultiplyTiles<Arithmetic, 1, kVectors>(task, tail, end);
 }
 

@@ -16,7 +16,7 @@
 static_assert(HWY_TARGET == HWY_BASELINE_TARGETS);
 
 // Highway has no target for AVX-VNNI, nor for AVX-512 with VNNI alone, so the build adds them to its AVX2 and AVX3.
-#ifdef TL_EXTRA_INSTRUCTIONS
+#if defined(TL_EXTRA_INSTRUCTIONS) && HWY_ARCH_X86
 #define TL_ENABLE_TARGET HWY_PUSH_ATTRIBUTES(HWY_TARGET_STR "," TL_EXTRA_INSTRUCTIONS)
 #define TL_DISABLE_TARGET HWY_POP_ATTRIBUTES
 #else
