@@ -6,13 +6,6 @@
 #include "cli/system.h"
 
 namespace tl::cli {
-namespace {
-
-bool Write(std::FILE* stream, std::string_view text) {
-  return std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0;
-}
-
-}  // namespace
 
 void Print(std::string_view text) {
   if (!Write(stdout, text)) Fail(ErrorCode::kFile, "cannot write to standard output");

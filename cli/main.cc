@@ -2,9 +2,11 @@
 #include <CLI/CLI.hpp>
 #include <cmath>
 #include <new>
+#include <sstream>
 
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/system.h"
 
 namespace tl::cli {
 namespace {
@@ -122,7 +124,10 @@ int Main(int argc, char** argv) {
       throw CLI::ValidationError("--range", "expected two different numbers, BLACK,WHITE");
     }
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kUsageError;
+    std::ostringstream text;
+    const bool asked_for = app.exit(error, text, text) == 0;
+    Write(asked_for ? stdout : stderr, text.str());
+    return asked_for ? 0 : kUsageError;
   }
   if (scores == "raw") arguments.scores = Scores::kRaw;
   if (scores == "softmax") arguments.scores = Scores::kSoftmax;
@@ -135,9 +140,20 @@ int Main(int argc, char** argv) {
 }  // namespace
 }  // namespace tl::cli
 
+#ifdef _WIN32
+int wmain(int argc, wchar_t** argv) {
+#else
 int main(int argc, char** argv) {
+#endif
   try {
+#ifdef _WIN32
+    std::vector<std::string> arguments = tl::cli::ExpandArguments(argc, argv);
+    std::vector<char*> words;
+    for (std::string& argument : arguments) words.push_back(argument.data());
+    return tl::cli::Main(static_cast<int>(words.size()), words.data());
+#else
     return tl::cli::Main(argc, argv);
+#endif
   } catch (const std::bad_alloc&) {
     tl::cli::Complain("out of memory");
   } catch (const std::exception& error) {

@@ -6,10 +6,23 @@ set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 
+if(WIN32)
+  enable_language(RC)
+  add_compile_definitions(NOMINMAX=1)
+endif()
+if(MINGW)
+  # No DLL of the compiler's is needed, and the same source gives the same file.
+  add_link_options(-static LINKER:--no-insert-timestamp)
+  if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+    # Floats must round as on other targets, and callers align the stack to only four bytes.
+    add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-msse2;-mfpmath=sse;-mstackrealign>")
+  endif()
+endif()
+
 # The options of our own code.
 add_library(tensorling_options INTERFACE)
 if(MSVC)
-  target_compile_options(tensorling_options INTERFACE /utf-8 /W3)
+  target_compile_options(tensorling_options INTERFACE $<$<COMPILE_LANGUAGE:CXX>:/utf-8 /W3 /bigobj /permissive- /Zc:preprocessor>)
 else()
   # The vector code is written by hand, so -O3 would add only build time and size.
   string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
@@ -26,3 +39,11 @@ if(TENSORLING_SANITIZE)
                       $<$<COMPILE_LANGUAGE:C,CXX>:-fno-sanitize-recover=all>)
   add_link_options(-fsanitize=address,undefined)
 endif()
+
+# Precompiles the standard headers that most files include, and those in ARGN.
+function(tensorling_precompile target)
+  if(TENSORLING_PRECOMPILE)
+    target_precompile_headers(${target} PRIVATE <algorithm> <array> <cmath> <functional> <map> <memory> <optional>
+                              <span> <stdexcept> <string> <vector> <fmt/core.h> ${ARGN})
+  endif()
+endfunction()

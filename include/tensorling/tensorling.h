@@ -8,9 +8,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#if defined(_WIN32) && defined(TL_BUILDING)
-#define TL_API __declspec(dllexport)
-#elif defined(__GNUC__) && !defined(_WIN32)
+#if defined(__GNUC__) && !defined(_WIN32)
 #define TL_API __attribute__((visibility("default")))
 #else
 #define TL_API

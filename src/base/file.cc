@@ -1,13 +1,108 @@
 #include "base/file.h"
 
 #include <algorithm>
-#include <filesystem>
-#include <fstream>
 
 #include "base/checked.h"
 #include "base/memory.h"
 
+#ifdef _WIN32
+#include <windows.h>
+
+#include "base/windows_text.h"
+#else
+#include <filesystem>
+#include <fstream>
+#endif
+
 namespace tl {
+namespace {
+
+[[noreturn]] void CannotRead(std::string_view cause) { Fail(ErrorCode::kFile, "cannot read it: {}", cause); }
+
+#ifdef _WIN32
+
+// The form of a path that may be longer than MAX_PATH.
+std::wstring Extended(const std::wstring& path) {
+  std::wstring full(GetFullPathNameW(path.c_str(), 0, nullptr, nullptr), L'\0');
+  full.resize(GetFullPathNameW(path.c_str(), static_cast<DWORD>(full.size()), full.data(), nullptr));
+  if (full.size() < MAX_PATH || full.starts_with(LR"(\\?\)") || full.starts_with(LR"(\\.\)")) return full;
+  return full.starts_with(LR"(\\)") ? LR"(\\?\UNC)" + full.substr(1) : LR"(\\?\)" + full;
+}
+
+// Bytes in the ANSI code page can happen to be valid UTF-8.
+std::wstring Locate(const std::string& path) {
+  std::wstring utf8 = Extended(Widen(path));
+  if (GetFileAttributesW(utf8.c_str()) != INVALID_FILE_ATTRIBUTES) return utf8;
+  std::wstring ansi = Extended(WidenAnsi(path));
+  return GetFileAttributesW(ansi.c_str()) != INVALID_FILE_ATTRIBUTES ? ansi : utf8;
+}
+
+// In the words of other systems: Windows' own would be in the user's language.
+std::string Cause(DWORD code) {
+  if (code == ERROR_FILE_NOT_FOUND || code == ERROR_PATH_NOT_FOUND) return "No such file or directory";
+  if (code == ERROR_INVALID_NAME) return "The path has a character that Windows does not allow";
+  if (code == ERROR_ACCESS_DENIED) return "Permission denied";
+  if (code == ERROR_SHARING_VIOLATION) return "Another program has locked it";
+  return fmt::format("Windows error {}", code);
+}
+
+class InputFile {
+ public:
+  explicit InputFile(const std::string& path) {
+    const std::wstring native = Locate(path);
+    const DWORD attributes = GetFileAttributesW(native.c_str());
+    if (attributes != INVALID_FILE_ATTRIBUTES && (attributes & FILE_ATTRIBUTE_DIRECTORY)) CannotRead("Is a directory");
+    HANDLE handle = CreateFileW(native.c_str(), GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE,
+                                nullptr, OPEN_EXISTING, FILE_FLAG_SEQUENTIAL_SCAN, nullptr);
+    if (handle == INVALID_HANDLE_VALUE) CannotRead(Cause(GetLastError()));
+    handle_.reset(handle, CloseHandle);
+    if (GetFileSizeEx(handle, &size_) == 0) CannotRead(Cause(GetLastError()));
+  }
+
+  int64_t size() const { return size_.QuadPart; }
+
+  int64_t ReadInto(std::byte* to) {
+    constexpr int64_t kChunk = 16 << 20;  // Larger reads can fail on network drives.
+    int64_t done = 0;
+    for (DWORD got = 1; got > 0 && done < size(); done += got) {
+      const auto wanted = static_cast<DWORD>(std::min(kChunk, size() - done));
+      if (::ReadFile(handle_.get(), to + done, wanted, &got, nullptr) == 0) CannotRead(Cause(GetLastError()));
+    }
+    return done;
+  }
+
+ private:
+  std::shared_ptr<void> handle_;
+  LARGE_INTEGER size_{};
+};
+
+#else
+
+class InputFile {
+ public:
+  explicit InputFile(const std::string& path) {
+    std::error_code problem;
+    const auto size = std::filesystem::file_size(path, problem);
+    if (problem) CannotRead(problem.message());
+    size_ = CheckedCast<int64_t>(size);
+    stream_.open(path, std::ios::binary);
+    if (!stream_) Fail(ErrorCode::kFile, "cannot open it for reading");
+  }
+
+  int64_t size() const { return size_; }
+
+  int64_t ReadInto(std::byte* to) {
+    return stream_.read(reinterpret_cast<char*>(to), static_cast<std::streamsize>(size_)).gcount();
+  }
+
+ private:
+  std::ifstream stream_;
+  int64_t size_ = 0;
+};
+
+#endif
+
+}  // namespace
 
 Bytes Bytes::CopyOf(std::span<const std::byte> source) {
   const auto block = Allocate(CheckedCast<int64_t>(source.size()));
@@ -16,17 +111,11 @@ Bytes Bytes::CopyOf(std::span<const std::byte> source) {
 }
 
 Bytes ReadFile(const std::string& path) {
-  const std::filesystem::path native(std::u8string(path.begin(), path.end()));
-  std::error_code problem;
-  const auto size = std::filesystem::file_size(native, problem);
-  if (problem) Fail(ErrorCode::kFile, "cannot read it: {}", problem.message());
-  std::ifstream file(native, std::ios::binary);
-  if (!file) Fail(ErrorCode::kFile, "cannot open it for reading");
-  const auto block = Allocate(CheckedCast<int64_t>(size));
-  if (!file.read(reinterpret_cast<char*>(block.get()), static_cast<std::streamsize>(size))) {
-    Fail(ErrorCode::kFile, "only {} of its {} bytes could be read", file.gcount(), size);
-  }
-  return {{block.get(), static_cast<size_t>(size)}, block};
+  InputFile file(path);
+  const auto block = Allocate(file.size());
+  const int64_t done = file.ReadInto(block.get());
+  if (done < file.size()) Fail(ErrorCode::kFile, "only {} of its {} bytes could be read", done, file.size());
+  return {{block.get(), static_cast<size_t>(done)}, block};
 }
 
 }  // namespace tl

@@ -1,4 +1,4 @@
-// Whole files, named by UTF-8 paths on every system.
+// Whole files, named by UTF-8 paths. On Windows a path may also be in the ANSI code page, and of any length.
 #pragma once
 
 #include <cstddef>

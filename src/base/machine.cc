@@ -8,7 +8,6 @@
 #include <vector>
 
 #if defined(_WIN32)
-#define NOMINMAX
 #include <windows.h>
 #elif defined(__linux__)
 #include <sched.h>
@@ -31,10 +30,25 @@ uint64_t ReadMode() {
 }
 void WriteMode(uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
 #else
-constexpr uint64_t kRunMode = 0x9FC0;  // MXCSR: flush to zero, denormals are zero, every exception masked
+// MXCSR: flush to zero, denormals are zero, every exception masked. Above it, the x87 control word: likewise masked.
+constexpr uint64_t kRunMode = 0x037F'0000'9FC0;
 
+#ifdef __MINGW32__
+// MinGW's mathematical functions use the x87, whose traps hosts such as Delphi turn on.
+uint64_t ReadMode() {
+  uint16_t control = 0;
+  asm volatile("fnstcw %0" : "=m"(control));
+  return uint64_t{control} << 32 | _mm_getcsr();
+}
+void WriteMode(uint64_t mode) {
+  const auto control = static_cast<uint16_t>(mode >> 32);
+  asm volatile("fnclex; fldcw %0" : : "m"(control));  // A flag left set would trap once it is unmasked.
+  _mm_setcsr(static_cast<unsigned>(mode));
+}
+#else
 uint64_t ReadMode() { return _mm_getcsr(); }
 void WriteMode(uint64_t mode) { _mm_setcsr(static_cast<unsigned>(mode)); }
+#endif
 #endif
 
 // 0 where the system does not tell.

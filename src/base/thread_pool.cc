@@ -3,13 +3,12 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
-#include <mutex>
 #include <system_error>
 #include <thread>
 #include <vector>
 
 #include "base/machine.h"
+#include "base/sleepers.h"
 
 namespace tl {
 namespace {
@@ -35,7 +34,7 @@ class ThreadPool::Workers {
 
   ~Workers() {
     stopping_ = true;
-    WakeAll();
+    sleepers_.WakeAll();
     for (std::thread& thread : threads_) thread.join();
   }
 
@@ -47,7 +46,7 @@ class ThreadPool::Workers {
     }
     body_ = &body;
     ++loop_;
-    if (sleepers_ > 0) WakeAll();
+    if (sleeping_ > 0) sleepers_.WakeAll();
     TakeTasks(0);
     ++loop_;
     for (int spins = 0; inside_ > 0; ++spins) spins < 4096 ? Relax() : std::this_thread::yield();
@@ -58,11 +57,6 @@ class ThreadPool::Workers {
     std::atomic<int64_t> next{0};
     int64_t end = 0;
   };
-
-  void WakeAll() {
-    const std::lock_guard lock(mutex_);
-    wake_.notify_all();
-  }
 
   void TakeTasks(int thread) {
     for (size_t i = 0; i < shares_.size(); ++i) {
@@ -84,10 +78,9 @@ class ThreadPool::Workers {
       }
       std::this_thread::yield();  // With more threads than cores, the one that is waited for may need this core.
     } while (std::chrono::steady_clock::now() < deadline);
-    std::unique_lock lock(mutex_);
-    ++sleepers_;
-    wake_.wait(lock, changed);
-    --sleepers_;
+    ++sleeping_;
+    sleepers_.SleepUntil(changed);
+    --sleeping_;
   }
 
   void Work(int thread) {
@@ -104,12 +97,11 @@ class ThreadPool::Workers {
 
   alignas(64) std::atomic<uint32_t> loop_{0};  // Odd while a loop is open.
   const Body* body_ = nullptr;
-  std::atomic<int> sleepers_{0};
+  std::atomic<int> sleeping_{0};
   std::atomic<bool> stopping_{false};
   std::vector<Share> shares_;
   alignas(64) std::atomic<int> inside_{0};
-  std::mutex mutex_;
-  std::condition_variable wake_;
+  Sleepers sleepers_;
   std::vector<std::thread> threads_;
 };
 

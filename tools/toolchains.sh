@@ -1,0 +1,65 @@
+# shellcheck shell=bash
+# Part of ./run: installs the compiler and the emulator of each target, and stops the emulator.
+
+toolchains=.deps/toolchains
+
+# need_conda_compiler TARGET PLATFORM VERSION: conda-forge's GCC, whose C++ library is built for old glibc too.
+need_conda_compiler() {
+  [[ ! -e $toolchains/$1/installed ]] || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "The compiler for glibc 2.28 comes from conda-forge. Install micromamba, and run this again." >&2
+    exit 1
+  fi
+  echo "Installing GCC $3 and glibc 2.28 for $2 into $toolchains/$1"
+  rm -rf "${toolchains:?}/$1"
+  micromamba create --yes --quiet --prefix "$PWD/$toolchains/$1" --override-channels --channel conda-forge \
+    "gxx_impl_$2=$3" "sysroot_$2=2.28"
+  # This file would make each binary look for libraries in the compiler's folder.
+  rm -f "$toolchains/$1"/lib/gcc/*/*/specs
+  touch "$toolchains/$1/installed"
+}
+
+# Installing wine32 would bring in a second architecture, and upgrade much of the system to match it. Its files are
+# unpacked here instead, from package lists of its own.
+need_wine32() {
+  local home=$PWD/$toolchains/wine32 package
+  [[ ! -e $home/installed ]] || return 0
+  echo "Unpacking 32-bit Wine into $toolchains/wine32"
+  rm -rf "$home"
+  mkdir -p "$home"/apt/{lists/partial,cache}
+  local apt=(apt-get -qq -o APT::Architectures::=i386 -o "Dir::State::Lists=$home/apt/lists"
+    -o "Dir::Cache=$home/apt/cache" -o APT::Sandbox::User="$(id -un)")
+  "${apt[@]}" update || echo "Some package lists could not be read; trying with those there are."
+  (cd "$home/apt" && "${apt[@]}" download wine32:i386 libwine:i386 wine)
+  for package in "$home"/apt/*.deb; do dpkg -x "$package" "$home"; done
+  # As libwine's installation would: Wine cannot start without zlib, and takes only a copy that is marked as its own.
+  local zlib=$home/usr/lib/i386-linux-gnu/wine/i386-windows/zlib1.dll
+  cp /usr/i686-w64-mingw32/lib/zlib1.dll "$zlib"
+  printf 'Wine builtin DLL\0' | dd of="$zlib" bs=1 seek=64 conv=notrunc status=none
+  rm -rf "$home/apt"
+  touch "$home/installed"
+}
+
+need_toolchain() {
+  case $1 in
+    win64) need_packages g++-mingw-w64-x86-64-posix llvm wine wine64 ;;
+    win32)
+      need_packages g++-mingw-w64-i686-posix llvm libc6-i386 libz-mingw-w64
+      need_wine32
+      ;;
+    aarch64)
+      need_packages qemu-user
+      need_conda_compiler aarch64 linux-aarch64 14.3
+      ;;
+    linux)
+      need_packages qemu-user
+      need_conda_compiler linux linux-64 12.4
+      ;;
+  esac
+}
+
+# Wine's server would otherwise linger for some seconds.
+stop_wine() {
+  tools/emulate win64 --stop
+  tools/emulate win32 --stop
+}
