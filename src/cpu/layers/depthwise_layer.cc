@@ -26,6 +26,9 @@ class DepthwiseLayer final : public Layer {
         geometry_(geometry),
         finishing_(*operands.output, conv.clamp),
         taps_(geometry.rows.kernel * geometry.columns.kernel),
+        fold_(geometry.columns.stride == 1
+                  ? std::clamp<int64_t>(kernels_.lanes / geometry.output_channels, 1, geometry.columns.output)
+                  : 1),
         vectors_(CeilDiv(geometry.output_channels, kernels_.lanes)) {
     Connect(node);
     name = "Depthwise " + Describe(geometry.rows, geometry.columns);
@@ -34,13 +37,14 @@ class DepthwiseLayer final : public Layer {
     encoding = Encoding::kFloat;
     reads_past_end = geometry.output_channels % kernels_.lanes != 0;
     writes_any_encoding = Is8Bit(output->dtype);
-    row_cycles = static_cast<double>(output_shape.width * vectors_) * (2 + 0.6 * static_cast<double>(taps_));
+    row_cycles =
+        static_cast<double>(CeilDiv(output_shape.width, fold_) * vectors_) * (2 + 0.6 * static_cast<double>(taps_));
     weight_bytes = 4 * vectors_ * VectorSize();
     operations = 2 * taps_ * output->count();
 
     WeightCache::Key key;
     key.Add(operands.weights).Add(operands.bias).Add(*input).Add(*output);
-    key.Add({kernels_.lanes, static_cast<int64_t>(conv.layout)});
+    key.Add({kernels_.lanes, fold_, static_cast<int64_t>(conv.layout)});
     packed_ = context.weights.Get(key, weight_bytes, [&](std::byte* to) { Pack(operands, conv.layout, to); });
   }
 
@@ -56,10 +60,11 @@ class DepthwiseLayer final : public Layer {
     const int64_t output_size = SizeOf(call.output.encoding);
 
     DepthwiseTask task;
-    task.input.pixel_stride = geometry_.columns.stride * pixel;
-    task.output.pixel_stride = channels * output_size;
-    task.width = output_shape.width;
-    task.channels = std::min(channels, of_vectors.End(vectors_) * kernels_.lanes) - first_channel;
+    task.input.pixel_stride = fold_ * geometry_.columns.stride * pixel;
+    task.output.pixel_stride = fold_ * channels * output_size;
+    task.width = output_shape.width / fold_;
+    const int64_t rest = output_shape.width - task.width * fold_;
+    task.channels = std::min(fold_ * channels, of_vectors.End(vectors_) * kernels_.lanes) - first_channel;
     task.taps = {geometry_.rows.kernel, geometry_.rows.dilation * call.input.row_stride, geometry_.columns.kernel,
                  geometry_.columns.dilation * pixel};
     task.weights = reinterpret_cast<const float*>(packed_.get()) + first_vector * VectorSize();
@@ -70,6 +75,13 @@ class DepthwiseLayer final : public Layer {
           call.input.Row(geometry_.rows.Source(row, 0)) - geometry_.columns.pad_before * pixel + 4 * first_channel;
       task.output.data = call.output.Row(row) + first_channel * output_size;
       kernels_.row(task);
+      if (rest == 0) continue;
+      DepthwiseTask last = task;
+      last.input.data += task.width * task.input.pixel_stride;
+      last.output.data += task.width * task.output.pixel_stride;
+      last.width = 1;
+      last.channels = rest * channels;
+      kernels_.row(last);
     }
   }
 
@@ -82,8 +94,9 @@ class DepthwiseLayer final : public Layer {
     const int64_t channels = output_shape.channels;
     const int64_t lanes = kernels_.lanes;
     const bool quantized = Is8Bit(input->dtype);
-    for (int64_t channel = 0; channel < channels; ++channel) {
-      float* to = reinterpret_cast<float*>(bytes) + channel / lanes * VectorSize() + channel % lanes;
+    for (int64_t lane = 0; lane < fold_ * channels; ++lane) {
+      const int64_t channel = lane % channels;
+      float* to = reinterpret_cast<float*>(bytes) + lane / lanes * VectorSize() + lane % lanes;
       if (quantized) {
         // Each part is exact as a float, so the whole sum is rounded once, as it is from int32.
         const int32_t bias = operands.bias != nullptr ? operands.bias->as<int32_t>()[channel] : 0;
@@ -110,6 +123,7 @@ class DepthwiseLayer final : public Layer {
   ConvGeometry geometry_;
   Finishing finishing_;
   int64_t taps_;
+  int64_t fold_;  // With few channels, a vector holds this many neighbouring pixels.
   int64_t vectors_;
   std::shared_ptr<const std::byte> packed_;
 };
@@ -123,6 +137,7 @@ LayerPtr MakeDepthwiseLayer(const PlanNode& node, const Context& context) {
   if (!operands) return nullptr;
   const ConvGeometry geometry = conv->Geometry(operands->input->shape, operands->weights->shape);
   if (geometry.groups != geometry.input_channels || geometry.groups != geometry.output_channels) return nullptr;
+  if (geometry.groups == 1) return nullptr;  // One channel does better as a plain convolution.
   if (!HasModestPadding(geometry.rows) || !HasModestPadding(geometry.columns)) return nullptr;
   if (Is8Bit(operands->input->dtype) &&
       (geometry.rows.kernel * geometry.columns.kernel > kMostQuantizedTaps || !HasRoomForSums(operands->bias))) {

@@ -1,5 +1,6 @@
 // Convolutions, transposed convolutions and dense layers, each as one or more Products.
 #include "base/checked.h"
+#include "cpu/layers/conv_parts.h"
 #include "cpu/layers/layer.h"
 #include "ops/convolution.h"
 #include "ops/elementwise.h"
@@ -7,39 +8,14 @@
 namespace tl::cpu {
 namespace {
 
-// Along one axis, step j of a part writes output first_output + j * output_step. It reads from input
-// first_input + j * input_step on.
-struct Walk {
-  int64_t first_output = 0;
-  int64_t output_step = 1;
-  int64_t first_input = 0;
-  int64_t input_step = 1;
-  int64_t dilation = 1;
-
-  static Walk Of(const WindowAxis& axis) { return {0, 1, -axis.pad_before, axis.stride, axis.dilation}; }
-
-  int64_t StepsBefore(int64_t output) const {
-    return output_step == 1 ? output : CeilDiv(std::max<int64_t>(0, output - first_output), output_step);
-  }
-};
-
-// A group of a convolution, or the outputs of a transposed one that the same taps reach.
-struct Part {
-  Filter filter;
-  Walk rows;
-  Walk columns;
-  int64_t first_input_channel = 0;
-};
-
 class ProductLayer final : public Layer {
  public:
-  ProductLayer(const PlanNode& node, const ProductOperands& operands, const Clamp& clamp,
-               const std::vector<Part>& parts, const Context& context)
-      : finishing_(*operands.output, clamp), can_add_(clamp == Clamp()) {
+  ProductLayer(const PlanNode& node, const Clamp& clamp, const std::vector<ConvPart>& parts, const Context& context)
+      : finishing_(*node.outputs[0], clamp), can_add_(clamp == Clamp()) {
     Connect(node);
     writes_any_encoding = Is8Bit(output->dtype);
-    for (const Part& part : parts) {
-      const Product product(context.isa, operands, part.filter, parts[0].filter);
+    for (const ConvPart& part : parts) {
+      const Product product(context.isa, part.operands, part.filter, parts[0].filter);
       parts_.push_back({part, product, product.PackConstant(context)});
       encoding = product.input_encoding();
       reads_past_end |= product.reads_past_end();
@@ -51,11 +27,7 @@ class ProductLayer final : public Layer {
   // For after the shapes are settled.
   void CountWork() {
     for (const PackedPart& part : parts_) {
-      const Filter& filter = part.filter;
-      const int64_t pixels = part.rows.StepsBefore(output_shape.height) * part.columns.StepsBefore(output_shape.width);
-      row_cycles += part.product.cost() * static_cast<double>(pixels) / static_cast<double>(output_shape.height);
-      operations += 2 * output_shape.batch * pixels * filter.channels.size * filter.rows.size * filter.columns.size *
-                    filter.depth.size;
+      row_cycles += part.product.cost() * static_cast<double>(part.width) / static_cast<double>(part.rows.output_step);
     }
   }
 
@@ -83,7 +55,7 @@ class ProductLayer final : public Layer {
   }
 
  private:
-  struct PackedPart : Part {
+  struct PackedPart : ConvPart {
     Product product;
     std::shared_ptr<const std::byte> packed;
   };
@@ -97,7 +69,7 @@ class ProductLayer final : public Layer {
     const int64_t output_pixel = output_shape.channels * output_size;
 
     PanelTask task;
-    task.width = part.columns.StepsBefore(output_shape.width);
+    task.width = part.width;
     task.count = task.width * (part.rows.StepsBefore(call.rows.end) - first_step);
     if (task.count == 0) return;
     task.input = {call.input.Row(part.rows.first_input + first_step * part.rows.input_step) +
@@ -124,47 +96,17 @@ class ProductLayer final : public Layer {
   const PlanValue* residual_ = nullptr;
 };
 
-Filter OhwiFilter(const ConvGeometry& geometry, int64_t channels, int64_t depth) {
-  const int64_t height = geometry.rows.kernel;
-  const int64_t width = geometry.columns.kernel;
-  return {{channels, height * width * depth}, {height, width * depth}, {width, depth}, {depth, 1}};
-}
-
 std::shared_ptr<ProductLayer> MakeConv(const PlanNode& node, const Conv& conv, const ProductOperands& operands,
                                        const Context& context) {
   const ConvGeometry geometry = conv.Geometry(operands.input->shape, operands.weights->shape);
   if (!HasModestPadding(geometry.rows) || !HasModestPadding(geometry.columns)) return nullptr;
-  const int64_t channels = geometry.output_channels / geometry.groups;
-  const int64_t depth = geometry.input_channels / geometry.groups;
-  Filter filter = OhwiFilter(geometry, channels, depth);
-  if (conv.layout == Conv::Layout::k1HWO) {
-    filter.channels.stride = 1;
-    filter.rows.stride *= geometry.output_channels;
-    filter.columns.stride *= geometry.output_channels;
-  }
-  filter.joined = geometry.groups == 1 && geometry.columns.dilation == 1;
-  std::vector<Part> parts;
-  for (int64_t group = 0; group < geometry.groups; ++group) {
-    filter.first_channel = group * channels;
-    filter.first = filter.first_channel * filter.channels.stride;
-    parts.push_back({filter, Walk::Of(geometry.rows), Walk::Of(geometry.columns), group * depth});
-  }
-  auto layer = std::make_shared<ProductLayer>(node, operands, conv.clamp, parts, context);
+  auto layer = std::make_shared<ProductLayer>(node, conv.clamp,
+                                              PartsOfConv(geometry, conv.layout, operands, context.isa), context);
+  layer->operations = 2 * operands.weights->count() * operands.output->shape.Count(0, 3);
   layer->name += " " + Describe(geometry.rows, geometry.columns);
   layer->rows = Reach::Of(geometry.rows);
   layer->columns = Reach::Of(geometry.columns);
   return layer;
-}
-
-// The outputs `phase`, phase + stride, ... of a transposed convolution are a plain one, with every stride-th tap in
-// reverse. Narrows `taps` to those, and moves `first` to the first of them.
-Walk PhaseOf(const WindowAxis& axis, int64_t phase, Filter::Axis& taps, int64_t& first) {
-  const int64_t lowest = (phase + axis.pad_before) % axis.stride;
-  const int64_t count = CeilDiv(std::max<int64_t>(0, axis.kernel - lowest), axis.stride);
-  const int64_t back = std::max<int64_t>(count - 1, 0);
-  if (count > 0) first += (lowest + back * axis.stride) * taps.stride;
-  taps = {count, -axis.stride * taps.stride};
-  return {phase, axis.stride, (phase + axis.pad_before) / axis.stride - back, 1, 1};
 }
 
 std::shared_ptr<ProductLayer> MakeTransposedConv(const PlanNode& node, const TransposedConv& conv,
@@ -174,18 +116,10 @@ std::shared_ptr<ProductLayer> MakeTransposedConv(const PlanNode& node, const Tra
   for (const WindowAxis& axis : {geometry.rows, geometry.columns}) {
     if (axis.dilation != 1 || axis.stride > kMostStride || !HasModestPadding(axis)) return nullptr;
   }
-  const Shape& weights = operands.weights->shape;
-  if (weights[3] != operands.input->shape[3]) return nullptr;
-  std::vector<Part> parts;
-  for (int64_t row = 0; row < geometry.rows.stride; ++row) {
-    for (int64_t column = 0; column < geometry.columns.stride; ++column) {
-      Part& part = parts.emplace_back(Part{OhwiFilter(geometry, weights[0], weights[3])});
-      part.filter.joined = true;
-      part.rows = PhaseOf(geometry.rows, row, part.filter.rows, part.filter.first);
-      part.columns = PhaseOf(geometry.columns, column, part.filter.columns, part.filter.first);
-    }
-  }
-  auto layer = std::make_shared<ProductLayer>(node, operands, conv.clamp, parts, context);
+  if (geometry.groups != 1) return nullptr;
+  auto layer =
+      std::make_shared<ProductLayer>(node, conv.clamp, PartsOfTransposedConv(geometry, operands, context.isa), context);
+  layer->operations = 2 * operands.weights->count() * operands.input->shape.Count(0, 3);
   const auto reach = [](const WindowAxis& axis) {
     return Reach{1, axis.stride, axis.pad_before, CeilDiv(axis.kernel, axis.stride) - 1, 1};
   };
@@ -201,7 +135,8 @@ std::shared_ptr<ProductLayer> MakeDense(const PlanNode& node, const ProductOpera
   const int64_t depth = operands.weights->count() / channels;
   const Filter filter = weights_by_channel ? Filter{.channels = {channels, depth}, .depth = {depth, 1}}
                                            : Filter{.channels = {channels, 1}, .depth = {depth, channels}};
-  auto layer = std::make_shared<ProductLayer>(node, operands, clamp, std::vector{Part{filter}}, context);
+  auto layer = std::make_shared<ProductLayer>(node, clamp, std::vector{ConvPart{operands, filter}}, context);
+  layer->operations = 2 * depth * operands.output->count();
   layer->output_shape = {1, operands.output->count() / channels, 1, channels};
   layer->input_shape = {1, layer->output_shape.height, 1, depth};
   layer->scale_per_row = layer->is_dynamic();
