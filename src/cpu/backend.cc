@@ -38,6 +38,10 @@ class Compiler {
       StepAt(node) = PortableStep(node);
       return;
     }
+    if (Step step = PortableStep(node); AccelerateWinograd(node, context_, step)) {
+      StepAt(node) = std::move(step);
+      return;
+    }
     // Of two operands that end chains, the later is still in cache.
     const int operand = ChainEndingIn(node.optional_input(1)) > ChainEndingIn(node.optional_input(0)) ? 1 : 0;
     if (const auto chain = ChainEndingIn(node.optional_input(operand)); chain && chains_[*chain].back()->Absorb(node)) {

@@ -19,6 +19,9 @@ bool AccelerateFixedDense(const PlanNode& node, const Context& context, Step& st
 bool AccelerateMatMul(const PlanNode& node, const Context& context, Step& step);
 bool AccelerateRecurrent(const PlanNode& node, const Context& context, Step& step);
 
+// Goes before the layers, which would take any convolution.
+bool AccelerateWinograd(const PlanNode& node, const Context& context, Step& step);
+
 // The fastest step for a node that is not a layer of a region.
 Step SingleNodeStep(const PlanNode& node, const Context& context);
 

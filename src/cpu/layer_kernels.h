@@ -72,8 +72,8 @@ struct PanelTask {
   const int32_t* pixel_offsets = nullptr;  // For pixel `first` on.
   const DynamicScale* scales = nullptr;    // For pixel 0.
   ptrdiff_t scale_stride = 0;
-  const std::byte* prefetch = nullptr;  // Weights that will be needed next, and their end.
-  const std::byte* prefetch_end = nullptr;
+  const std::byte* prefetch = nullptr;  // Weights that will be needed next.
+  ptrdiff_t prefetch_bytes = 0;
 };
 
 struct ProductShape {

@@ -129,8 +129,8 @@ void Product::MultiplyBlock(PanelTask& task, const std::byte* packed, int64_t fi
     if (task.residual != nullptr) part.residual = task.residual + channel_offset;
     part.panel = packed + panel * panel_bytes;
     part.channels = PanelChannels(panel);
-    part.prefetch = panel + 1 < end_panel ? part.panel + panel_bytes : part.panel;
-    part.prefetch_end = panel + 1 < end_panel ? part.prefetch + PanelBytes(panel + 1) : part.prefetch;
+    part.prefetch = part.panel + PanelBytes(panel);
+    part.prefetch_bytes = panel + 1 < end_panel ? PanelBytes(panel + 1) : 0;
     multiply_(part);
   }
 }

@@ -1,6 +1,8 @@
 // The fast convolutions and products, alone and fused, against the portable kernels.
 #include "ops/convolution.h"
 
+#include <set>
+
 #include "op_harness.h"
 #include "ops/elementwise.h"
 
@@ -144,6 +146,25 @@ TEST_P(Layers, MobileNetBlockIsOneStep) {
     graph.Check({y});
     EXPECT_EQ(graph.steps().size(), 1U) << testing::PrintToString(graph.steps());
   }
+}
+
+TEST(Winograd, MatchesTheDirectWay) {
+  std::set<std::string> chosen;
+  for (int i = 0; i < 14; ++i) {
+    const bool deep = i % 3 == 0;
+    const Shape input{RandomInt(1, 2), RandomInt(4, deep ? 7 : 30), RandomInt(4, deep ? 7 : 30),
+                      RandomInt(16, deep ? 200 : 50)};
+    const Shape weights{RandomInt(16, deep ? 200 : 90), 3, 3, input[3]};
+    const Window window{
+        .same = i % 2 == 0, .pad_before = i % 2 * RandomInt(0, 3), .pad_after = i % 2 * RandomInt(0, 3)};
+    GraphCase graph;
+    graph.Check({graph.Add(
+        Conv{window, window, Conv::Layout::kOHWI, {-3, 6}},
+        {graph.Input(Random(DType::kF32, input)), graph.Input(Constant(Random(DType::kF32, weights, -0.2, 0.2))),
+         graph.Input(Constant(Random(DType::kF32, {weights[0]})))})});
+    chosen.insert(graph.steps().at(0));
+  }
+  EXPECT_TRUE(chosen.contains("Conv 3x3 (Winograd 2x2)") && chosen.contains("Conv 3x3 (Winograd 4x4)"));
 }
 
 TEST_P(Layers, Chains) {

@@ -88,11 +88,16 @@ struct Tile {
 // Computes pixels [first, end) of the task.
 template <class Arithmetic, int kPixels, int kVectors>
 HWY_NOINLINE void MultiplyTiles(const PanelTask& given, ptrdiff_t first, ptrdiff_t end) {
+  constexpr int kPrefetches = kPixels * kVectors / 12;
   PanelTask task = given;  // A copy that stores cannot change stays in registers.
   task.first = first;
   const typename Arithmetic::Tag tag;
   PixelCursor cursor(task);
-  const std::byte* prefetch = task.prefetch;
+  // The next panel is fetched evenly over the words of this one, so that memory works as long as the multipliers do.
+  const ptrdiff_t steps = (end - first + kPixels - 1) / kPixels * task.taps.rows * task.taps.columns * task.words;
+  const bool prefetches = kPixels > 4 && task.prefetch_bytes > 0 && steps > 0;
+  const ptrdiff_t prefetch_step = prefetches ? std::min<ptrdiff_t>(64 * kPrefetches, task.prefetch_bytes / steps) : 0;
+  const std::byte* prefetch = prefetches ? task.prefetch : task.panel;
   const ptrdiff_t run_bytes = 4 * task.words;
   for (ptrdiff_t pixel = first; pixel < end; pixel += kPixels) {
     const std::byte* inputs[kPixels];
@@ -102,8 +107,6 @@ HWY_NOINLINE void MultiplyTiles(const PanelTask& given, ptrdiff_t first, ptrdiff
     Arithmetic::Start(task, pixel - given.first, tile);
 
     const std::byte* weights = tile.Header(task, kHeaderArrays, 0);
-    // Until it is all there, each word fetches one line of the next panel.
-    const ptrdiff_t prefetch_step = prefetch < task.prefetch_end ? 64 : 0;
     for (ptrdiff_t row = 0; row < task.taps.rows; ++row) {
       for (ptrdiff_t column = 0; column < task.taps.columns; ++column) {
         ptrdiff_t at = row * task.taps.row_stride + column * task.taps.column_stride;
@@ -113,8 +116,9 @@ HWY_NOINLINE void MultiplyTiles(const PanelTask& given, ptrdiff_t first, ptrdiff
           TL_UNROLL
           for (int v = 0; v < kVectors; ++v) w[v] = LoadFrom(tag, weights + v * kVectorBytes);
           weights += kVectors * kVectorBytes;
-          if constexpr (kPixels * kVectors >= 12) {
-            hwy::Prefetch(prefetch);
+          if constexpr (kPixels > 4 && kPrefetches > 0) {
+            TL_UNROLL
+            for (int line = 0; line < kPrefetches; ++line) hwy::Prefetch(prefetch + 64 * line);
             prefetch += prefetch_step;
           }
           TL_UNROLL

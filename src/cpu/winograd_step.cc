@@ -1,0 +1,256 @@
+// Float 3x3 convolutions with a quarter of the multiplies, where that outweighs the transforms and the larger weights.
+#include <algorithm>
+#include <cstring>
+
+#include "base/checked.h"
+#include "cpu/fast_steps.h"
+#include "cpu/layers/layer.h"
+#include "cpu/weight_cache.h"
+#include "cpu/winograd_kernels.h"
+#include "ops/convolution.h"
+
+namespace tl::cpu {
+namespace {
+
+constexpr int64_t kLeastChannels = 16;
+constexpr int64_t kMostPoints = 36;
+constexpr int64_t kCachedWeightBytes = 640 << 10;
+
+// Floats between the points of a buffer. One line more keeps them out of each other's cache sets.
+int64_t PointStride(int64_t floats) { return RoundUp(floats, 1024) + 16; }
+
+// Tiles go through in blocks: all their inputs are transformed, and then each panel of output channels is multiplied
+// at every point and transformed back.
+class Winograd {
+ public:
+  Winograd(const PlanNode& node, const ConvGeometry& geometry, const WinogradVariant& variant, const Context& context)
+      : x_(node.inputs[0]),
+        y_(node.outputs[0]),
+        geometry_(geometry),
+        variant_(&variant),
+        product_(&SelectFloatProductKernels(context.isa)),
+        finish_(Finishing(*y_, node.op().As<Conv>()->clamp).In(Encoding::kFloat)),
+        depth_(geometry.input_channels),
+        points_((variant.tile + 2) * (variant.tile + 2)),
+        tiles_across_(CeilDiv(geometry.columns.output, variant.tile)),
+        tiles_down_(CeilDiv(geometry.rows.output, variant.tile)),
+        tiles_(geometry.batch * tiles_across_ * tiles_down_),
+        threads_(context.pool.threads()) {
+    const ProductShape& shape = product_->shape;
+    const int64_t vectors = CeilDiv(geometry.output_channels, shape.lanes);
+    const int64_t panel_vectors = CeilDiv(vectors, CeilDiv(vectors, shape.most_vectors));
+    panel_channels_ = panel_vectors * shape.lanes;
+    panels_ = CeilDiv(vectors, panel_vectors);
+
+    // Weights that stay in cache leave it little room; others must be used by many tiles for each time they are read.
+    const int64_t block_tiles = WeightBytes() <= kCachedWeightBytes ? 12 : WeightBytes() <= (4 << 20) ? 24 : 54;
+    tile_group_ = shape.tile_pixels[panel_vectors - 1];
+    groups_ = CeilDiv(tiles_, tile_group_);
+    blocks_ = CeilDiv(groups_, CeilDiv(block_tiles, tile_group_));
+    shared_ = threads_ > 1 && blocks_ < 2 * threads_ && panels_ >= threads_;
+    if (!shared_) blocks_ = std::min(groups_, RoundUp(blocks_, threads_));
+    input_stride_ = PointStride(CeilDiv(groups_, blocks_) * tile_group_ * depth_);
+    output_stride_ = PointStride(CeilDiv(groups_, blocks_) * tile_group_ * panel_channels_);
+  }
+
+  // Against Product::cost.
+  double cycles() const {
+    const int64_t lanes = product_->shape.lanes;
+    const auto inputs = static_cast<double>(CeilDiv(depth_, lanes));
+    const auto outputs = static_cast<double>(CeilDiv(geometry_.output_channels, lanes));
+    const double work =
+        static_cast<double>(tiles_ * points_) * (outputs * (5 + 0.55 * static_cast<double>(depth_)) + 4 * inputs);
+    return std::max(work, 0.13 * static_cast<double>(WeightBytes()));
+  }
+
+  int64_t scratch_bytes() const {
+    return 4 * points_ * (input_stride_ * (shared_ ? 1 : threads_) + output_stride_ * threads_);
+  }
+
+  void Pack(const Tensor& weights, const Tensor* bias, const Context& context) {
+    bias_.resize(static_cast<size_t>(panels_ * panel_channels_));
+    if (bias != nullptr) std::copy_n(bias->as<float>(), geometry_.output_channels, bias_.begin());
+    zeros_.resize(static_cast<size_t>(depth_));
+    WeightCache::Key key;
+    key.Add(&weights).Add({variant_->tile, panel_channels_, product_->shape.lanes});
+    packed_ = context.weights.Get(key, WeightBytes(), [&](std::byte* to) {
+      context.pool.ForRanges(panels_, WeightBytes() / panels_, [&](int64_t begin, int64_t end, int /*thread*/) {
+        for (int64_t panel = begin; panel < end; ++panel) PackPanel(weights, panel, to);
+      });
+    });
+  }
+
+  void operator()(const StepContext& context) const {
+    auto* outputs = reinterpret_cast<float*>(context.scratch);
+    float* inputs = outputs + threads_ * points_ * output_stride_;
+    const auto tiles_of = [&](int64_t block) {
+      const Share share{block, blocks_};
+      return Range{share.Begin(groups_) * tile_group_, std::min(tiles_, share.End(groups_) * tile_group_)};
+    };
+    if (!shared_) {
+      context.pool.For(blocks_, [&](int64_t block, int thread) {
+        const Range tiles = tiles_of(block);
+        float* mine = inputs + thread * points_ * input_stride_;
+        for (int64_t i = 0; i < tiles.size(); ++i) TransformInput(tiles.begin + i, mine + i * depth_);
+        for (int64_t panel = 0; panel < panels_; ++panel)
+          FinishPanel(tiles, panel, mine, outputs + thread * points_ * output_stride_);
+      });
+      return;
+    }
+    for (int64_t block = 0; block < blocks_; ++block) {
+      const Range tiles = tiles_of(block);
+      context.pool.For(tiles.size(),
+                       [&](int64_t i, int /*thread*/) { TransformInput(tiles.begin + i, inputs + i * depth_); });
+      context.pool.For(panels_, [&](int64_t panel, int thread) {
+        FinishPanel(tiles, panel, inputs, outputs + thread * points_ * output_stride_);
+      });
+    }
+  }
+
+ private:
+  struct Place {
+    int64_t image;
+    int64_t row;
+    int64_t column;
+  };
+
+  Place PlaceOf(int64_t tile) const {
+    return {tile / tiles_across_ / tiles_down_, tile / tiles_across_ % tiles_down_ * variant_->tile,
+            tile % tiles_across_ * variant_->tile};
+  }
+
+  int64_t Channels(int64_t panel) const {
+    return std::min(panel_channels_, geometry_.output_channels - panel * panel_channels_);
+  }
+  int64_t Width(int64_t panel) const { return RoundUp(Channels(panel), product_->shape.lanes); }
+  int64_t PanelOffset(int64_t panel) const { return 4 * panel * points_ * (kHeaderArrays + depth_) * panel_channels_; }
+  int64_t WeightBytes() const { return PanelOffset(panels_); }
+
+  void PackPanel(const Tensor& weights, int64_t panel, std::byte* packed) const {
+    constexpr int64_t kDepthBlock = 16;
+    constexpr int64_t kMostWidth = 64;
+    const int64_t width = Width(panel);
+    const int64_t stride = (kHeaderArrays + depth_) * width;
+    auto* points = reinterpret_cast<float*>(packed + PanelOffset(panel));
+    for (int64_t point = 0; point < points_; ++point) std::fill_n(points + point * stride, kHeaderArrays * width, 0.0F);
+    float filter[9 * kDepthBlock * kMostWidth];
+    for (int64_t first = 0; first < depth_; first += kDepthBlock) {
+      const int64_t count = std::min(kDepthBlock, depth_ - first);
+      if (width != Channels(panel)) std::fill_n(filter, 9 * count * width, 0.0F);
+      for (int64_t channel = 0; channel < Channels(panel); ++channel) {
+        const float* from = weights.as<float>() + (panel * panel_channels_ + channel) * 9 * depth_ + first;
+        for (int64_t tap = 0; tap < 9; ++tap) {
+          for (int64_t k = 0; k < count; ++k) filter[(tap * count + k) * width + channel] = from[tap * depth_ + k];
+        }
+      }
+      variant_->weights(filter, count * width, points + (kHeaderArrays + first) * width, stride);
+    }
+  }
+
+  void TransformInput(int64_t tile, float* points) const {
+    const Place place = PlaceOf(tile);
+    const WindowAxis& rows = geometry_.rows;
+    const WindowAxis& columns = geometry_.columns;
+    const int64_t side = variant_->tile + 2;
+    const float* image = x_->as<float>() + place.image * rows.input * columns.input * depth_;
+    const float* pixels[kMostPoints];
+    for (int64_t i = 0; i < side; ++i) {
+      const int64_t row = rows.Source(place.row, i);
+      for (int64_t j = 0; j < side; ++j) {
+        const int64_t column = columns.Source(place.column, j);
+        const bool inside = row >= 0 && row < rows.input && column >= 0 && column < columns.input;
+        pixels[i * side + j] = inside ? image + (row * columns.input + column) * depth_ : zeros_.data();
+      }
+    }
+    variant_->input(pixels, depth_, points, input_stride_);
+  }
+
+  void FinishPanel(Range tiles, int64_t panel, float* inputs, float* outputs) const {
+    const int64_t point_bytes = 4 * (kHeaderArrays + depth_) * Width(panel);
+    const Clamp none;
+    PanelTask task;
+    task.width = task.count = tiles.size();
+    task.words = depth_;
+    task.channels = Width(panel);
+    task.finish = {.low = none.low, .high = none.high};
+    for (int64_t point = 0; point < points_; ++point) {
+      task.input = {reinterpret_cast<std::byte*>(inputs + point * input_stride_), 4 * depth_};
+      task.output = {reinterpret_cast<std::byte*>(outputs + point * output_stride_), 4 * panel_channels_};
+      task.panel = packed_.get() + PanelOffset(panel) + point * point_bytes;
+      task.prefetch = task.panel + point_bytes;
+      task.prefetch_bytes = point_bytes;
+      product_->multiply(task);
+    }
+    const int64_t height = geometry_.rows.output;
+    const int64_t width = geometry_.columns.output;
+    const int64_t pixel_bytes = 4 * geometry_.output_channels;
+    for (int64_t i = 0; i < tiles.size(); ++i) {
+      const Place place = PlaceOf(tiles.begin + i);
+      const int64_t pixel = (place.image * height + place.row) * width + place.column;
+      const Grid tile{y_->as<std::byte>() + pixel * pixel_bytes + 4 * panel * panel_channels_, pixel_bytes,
+                      width * pixel_bytes};
+      variant_->output(outputs + i * panel_channels_, output_stride_, Channels(panel), &bias_[panel * panel_channels_],
+                       finish_, tile, height - place.row, width - place.column);
+    }
+  }
+
+  const PlanValue* x_;
+  const PlanValue* y_;
+  ConvGeometry geometry_;
+  const WinogradVariant* variant_;
+  const FloatProductKernels* product_;
+  Finish finish_;
+  int64_t depth_;
+  int64_t points_;
+  int64_t tiles_across_;
+  int64_t tiles_down_;
+  int64_t tiles_;
+  int64_t threads_;
+  int64_t panel_channels_ = 0;
+  int64_t panels_ = 0;
+  int64_t tile_group_ = 0;  // Tiles that the product kernel takes at once.
+  int64_t groups_ = 0;
+  int64_t blocks_ = 0;
+  bool shared_ = false;  // Threads part each block, and not the blocks.
+  int64_t input_stride_ = 0;
+  int64_t output_stride_ = 0;
+  std::shared_ptr<const std::byte> packed_;
+  std::vector<float> bias_;
+  std::vector<float> zeros_;
+};
+
+}  // namespace
+
+bool AccelerateWinograd(const PlanNode& node, const Context& context, Step& step) {
+  const auto* conv = node.op().As<Conv>();
+  if (conv == nullptr || node.inputs[1]->dtype != DType::kF32) return false;
+  const std::optional<ProductOperands> operands = ConstantOperands(node);
+  if (!operands) return false;
+  const ConvGeometry geometry = conv->Geometry(operands->input->shape, operands->weights->shape);
+  for (const WindowAxis& axis : {geometry.rows, geometry.columns}) {
+    if (axis.kernel != 3 || axis.stride != 1 || axis.dilation != 1) return false;
+  }
+  if (geometry.groups != 1 || std::min(geometry.input_channels, geometry.output_channels) < kLeastChannels)
+    return false;
+
+  // The direct way fuses with its neighbours, so it is given some credit.
+  const int64_t pixels = operands->output->shape.Count(0, 3);
+  const Filter direct{.channels = {geometry.output_channels}, .depth = {9 * geometry.input_channels}};
+  double least = 0.8 * Product(context.isa, *operands, direct).cost() * static_cast<double>(pixels);
+  std::optional<Winograd> best;
+  for (const WinogradVariant& variant : SelectWinogradKernels(context.isa).variants) {
+    const Winograd candidate(node, geometry, variant, context);
+    if (candidate.cycles() >= least) continue;
+    least = candidate.cycles();
+    best = candidate;
+    step.name = fmt::format("Conv 3x3 (Winograd {0}x{0})", variant.tile);
+  }
+  if (!best) return false;
+  best->Pack(*operands->weights, operands->bias, context);
+  step.scratch_bytes = best->scratch_bytes();
+  step.operations = 2 * operands->weights->count() * pixels;
+  step.run = std::move(*best);
+  return true;
+}
+
+}  // namespace tl::cpu
