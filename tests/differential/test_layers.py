@@ -345,3 +345,11 @@ def test_bad_products():
     expect_error("ratio", "FULLY_CONNECTED", [quantized(I8, [2, 5], 1e30), quantized(I8, [4, 5], 1)], out(I8, 1))
     expect_error("cannot be multiplied", "BATCH_MATMUL", [x, x], out(F32))
     expect_error("broadcast", "BATCH_MATMUL", [random(F32, [2, 3, 3]), random(F32, [3, 3, 3])], out(F32))
+
+
+@pytest.mark.parametrize(("form", "other", "zero_point"), [("int8", U8, 134), ("uint8", I8, -11)])
+def test_a_layer_followed_by_a_change_of_sign(form, other, zero_point):
+    *inputs, result = operands(form, [1, 6, 6, 8], [16, 3, 3, 8])
+    model = one_op("CONV_2D", inputs, result, options("Conv2DOptions", **UNIT))
+    model.main.add("QUANTIZE", [result], out(other, result.scale, zero_point))
+    check_model(model)

@@ -29,7 +29,7 @@ class PointwiseLayer final : public Layer {
   PointwiseLayer(const PlanNode& node, int operand, Pointwise pointwise) : pointwise_(std::move(pointwise)) {
     Connect(node, operand);
     input_shape = output_shape;
-    in_place = true;
+    in_place = input->dtype == output->dtype;  // The layer before writes in the encoding of the plane that they share.
     row_cycles = 0.1 * static_cast<double>(output_shape.row_size());
   }
 
