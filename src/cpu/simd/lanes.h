@@ -33,6 +33,12 @@ struct Place {
     if constexpr (kWhole) return hn::LoadU(d, from);
     return hn::LoadN(d, from, count);
   }
+  // `v` in the lanes that have an element, and `fill` in the others.
+  template <class V>
+  HWY_INLINE V Or(V v, V fill) const {
+    if constexpr (kWhole) return v;
+    return hn::IfThenElse(hn::FirstN(hn::DFromV<V>(), count), v, fill);
+  }
   template <class V>
   HWY_INLINE void Store(V v, void* array) const {
     auto* to = static_cast<hn::TFromV<V>*>(array) + index;
@@ -47,6 +53,35 @@ HWY_INLINE void ForVectors(int64_t count, const Body& body) {
   int64_t i = 0;
   for (; i + kLanes <= count; i += kLanes) body(Place<true>{i, kLanes});
   if (i < count) body(Place<false>{i, static_cast<size_t>(count - i)});
+}
+
+// Loads a vector's worth of rows of kWidth floats, as a vector for each column.
+template <int kWidth>
+HWY_INLINE void LoadColumns(const float* rows, Floats (&v)[kWidth]) {
+  if constexpr (kWidth == 2) hn::LoadInterleaved2(kFloats, rows, v[0], v[1]);
+  if constexpr (kWidth == 3) hn::LoadInterleaved3(kFloats, rows, v[0], v[1], v[2]);
+  if constexpr (kWidth == 4) hn::LoadInterleaved4(kFloats, rows, v[0], v[1], v[2], v[3]);
+}
+template <int kWidth>
+HWY_INLINE void StoreColumns(const Floats (&v)[kWidth], float* rows) {
+  if constexpr (kWidth == 2) hn::StoreInterleaved2(v[0], v[1], kFloats, rows);
+  if constexpr (kWidth == 3) hn::StoreInterleaved3(v[0], v[1], v[2], kFloats, rows);
+  if constexpr (kWidth == 4) hn::StoreInterleaved4(v[0], v[1], v[2], v[3], kFloats, rows);
+}
+
+// If rows are that narrow, calls body(row, columns) for each whole vector of them. Returns how many rows it has done.
+template <int kWidth = 4, class Body>
+HWY_INLINE int64_t ForNarrowRows(const float* x, int64_t rows, int64_t width, const Body& body) {
+  if constexpr (kWidth > 2) {
+    if (width < kWidth) return ForNarrowRows<kWidth - 1>(x, rows, width, body);
+  }
+  int64_t row = 0;
+  for (; width == kWidth && row + kWordLanes <= rows; row += kWordLanes) {
+    Floats columns[kWidth];
+    LoadColumns(x + row * kWidth, columns);
+    body(row, columns);
+  }
+  return row;
 }
 
 // As std::max and std::min: if either argument is NaN, the result is the first.
