@@ -6,8 +6,9 @@ namespace tl::cpu {
 
 Step SingleNodeStep(const PlanNode& node, const Context& context) {
   const std::initializer_list<Accelerator> accelerators = {
-      AccelerateElementwise, AccelerateCopies, AccelerateGather,     AcceleratePool,      AccelerateArgmaxPool,
-      AccelerateUnpool,      AccelerateResize, AccelerateFixedDense, AccelerateRecurrent, AccelerateMatMul,
+      AccelerateElementwise, AccelerateReduce,    AccelerateArgReduce,  AccelerateNormalize, AccelerateCopies,
+      AccelerateGather,      AcceleratePool,      AccelerateArgmaxPool, AccelerateUnpool,    AccelerateResize,
+      AccelerateFixedDense,  AccelerateRecurrent, AccelerateMatMul,
   };
   Step step = PortableStep(node);
   for (const Accelerator accelerate : accelerators) {

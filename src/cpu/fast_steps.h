@@ -9,6 +9,9 @@ namespace tl::cpu {
 using Accelerator = bool (*)(const PlanNode& node, const Context& context, Step& step);
 
 bool AccelerateElementwise(const PlanNode& node, const Context& context, Step& step);
+bool AccelerateReduce(const PlanNode& node, const Context& context, Step& step);
+bool AccelerateArgReduce(const PlanNode& node, const Context& context, Step& step);
+bool AccelerateNormalize(const PlanNode& node, const Context& context, Step& step);
 bool AccelerateCopies(const PlanNode& node, const Context& context, Step& step);
 bool AccelerateGather(const PlanNode& node, const Context& context, Step& step);
 bool AcceleratePool(const PlanNode& node, const Context& context, Step& step);

@@ -76,7 +76,8 @@ class Reduction {
     // Narrow rows are taken several at a time, as one wide row. Few, long columns are cut into slices for the threads.
     const int64_t fold = std::lcm(split.inner, kWideLanes) / split.inner;
     if (split.inner < 4 * kWideLanes && split.length >= 8 * fold) fold_ = fold;
-    if (split.outer < 4) slices_ = std::clamp<int64_t>(std::min(split.length * x_.row_bytes() >> 16, split.length / 32), 1, 8);
+    if (split.outer < 4)
+      slices_ = std::clamp<int64_t>(std::min(split.length * x_.row_bytes() >> 16, split.length / 32), 1, 8);
   }
 
   int64_t scratch_bytes() const { return split_.inner == 1 ? 0 : split_.outer * slices_ * fold_ * split_.inner * 4; }
@@ -129,7 +130,8 @@ class Reduction {
     } else if (y_->dtype == DType::kI32) {
       CopyBytes(y_->as<int32_t>() + first, totals, count * 4);
     } else {
-      kernels_->round_totals(static_cast<const int32_t*>(totals), count, offset_, scale_, range_, y_->as<uint8_t>() + first);
+      kernels_->round_totals(static_cast<const int32_t*>(totals), count, offset_, scale_, range_,
+                             y_->as<uint8_t>() + first);
     }
   }
 
@@ -162,9 +164,11 @@ bool RunOnRows(const PlanNode& node, const Context& context, Step& step, int64_t
   if (x.count() == 0) return false;
   const int64_t scratch_bytes = RoundUp(scratch_words * 4, kAlignment);
   step.scratch_bytes = scratch_bytes * context.pool.threads();
-  step.run = [=, rows = Rows(x, x.shape.back()), count = x.count() / x.shape.back(), y = node.outputs[0]](const StepContext& run) {
+  step.run = [=, rows = Rows(x, x.shape.back()), count = x.count() / x.shape.back(),
+              y = node.outputs[0]](const StepContext& run) {
     run.pool.ForRanges(count, rows.width() * 16, [&](int64_t begin, int64_t end, int thread) {
-      kernel(rows.Take(begin, end - begin), run.scratch + thread * scratch_bytes, y->as<std::byte>() + begin * rows.row_bytes());
+      kernel(rows.Take(begin, end - begin), run.scratch + thread * scratch_bytes,
+             y->as<std::byte>() + begin * rows.row_bytes());
     });
   };
   return true;
@@ -223,15 +227,16 @@ bool AccelerateArgReduce(const PlanNode& node, const Context& context, Step& ste
     return true;
   }
   step.run = [=, blocks = CeilDiv(split.inner, kNumberBlock)](const StepContext& run) {
-    run.pool.ForRanges(split.outer * blocks, split.length * rows.row_bytes() / blocks, [&](int64_t begin, int64_t end, int) {
-      for (int64_t task = begin; task < end; ++task) {
-        const int64_t outer = task / blocks;
-        const int64_t column = task % blocks * kNumberBlock;
-        const int64_t width = std::min(kNumberBlock, split.inner - column);
-        finder.in_columns(rows.Take(outer * split.length, split.length, column, width, split.inner), y->dtype,
-                          ElementAddress(*y, outer * split.inner + column));
-      }
-    });
+    run.pool.ForRanges(split.outer * blocks, split.length * rows.row_bytes() / blocks,
+                       [&](int64_t begin, int64_t end, int) {
+                         for (int64_t task = begin; task < end; ++task) {
+                           const int64_t outer = task / blocks;
+                           const int64_t column = task % blocks * kNumberBlock;
+                           const int64_t width = std::min(kNumberBlock, split.inner - column);
+                           finder.in_columns(rows.Take(outer * split.length, split.length, column, width, split.inner),
+                                             y->dtype, ElementAddress(*y, outer * split.inner + column));
+                         }
+                       });
   };
   return true;
 }
@@ -258,9 +263,10 @@ bool AccelerateNormalize(const PlanNode& node, const Context& context, Step& ste
   }
   if (softmax != nullptr && softmax->beta < std::numeric_limits<float>::min()) return false;
   const auto kernel = l2 != nullptr ? kernels.l2_normalize : softmax->log ? kernels.log_softmax : kernels.softmax;
-  return RunOnRows(node, context, step, 0, [kernel, setting = l2 != nullptr ? l2->epsilon : softmax->beta](const Matrix& rows, void*, void* y) {
-    kernel(rows, setting, static_cast<float*>(y));
-  });
+  return RunOnRows(node, context, step, 0,
+                   [kernel, setting = l2 != nullptr ? l2->epsilon : softmax->beta](const Matrix& rows, void*, void* y) {
+                     kernel(rows, setting, static_cast<float*>(y));
+                   });
 }
 
 }  // namespace tl::cpu

@@ -38,7 +38,7 @@ void Apply(const Unary& op, Wide* numbers, int64_t count) {
   switch (op.kind) {
     case kAbs: return each([](Wide x) { return x <= 0 ? Minus(Wide{0}, x) : x; });
     case kNeg: return each([](Wide x) { return Times(Wide{-1}, x); });
-    case kSign: return each([](Wide x) { return static_cast<Wide>((x > 0 ? 1 : 0) - (x < 0 ? 1 : 0)); });
+    case kSign: return each([](Wide x) { return x > 0 ? Wide{1} : x < 0 ? Wide{-1} : x; });
     case kSquare: return each([](Wide x) { return Times(x, x); });
     case kLogicalNot: return each([](Wide x) { return 1 - x; });
     default: break;

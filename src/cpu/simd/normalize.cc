@@ -16,7 +16,9 @@ struct SoftmaxPasses {
     return kLog ? logarithm : weight;
   }
   static HWY_INLINE Floats Normalizer(Floats total) { return kLog ? Log(total) : hn::Div(Splat(1), total); }
-  static HWY_INLINE Floats Finish(Floats v, Floats normalizer) { return kLog ? hn::Sub(v, normalizer) : hn::Mul(v, normalizer); }
+  static HWY_INLINE Floats Finish(Floats v, Floats normalizer) {
+    return kLog ? hn::Sub(v, normalizer) : hn::Mul(v, normalizer);
+  }
 
   Floats beta;
   Floats peak;
@@ -43,7 +45,8 @@ HWY_INLINE void SoftmaxOfRow(const float* x, int64_t width, float beta, float* y
   const Floats weighed = passes.Weigh(last);
 
   const Floats normalizer = passes.Normalizer(hn::SumOfLanes(kFloats, hn::Add(total, passes.sum)));
-  for (int64_t i = 0; i < whole; i += kWordLanes) hn::StoreU(passes.Finish(hn::LoadU(kFloats, y + i), normalizer), kFloats, y + i);
+  for (int64_t i = 0; i < whole; i += kWordLanes)
+    hn::StoreU(passes.Finish(hn::LoadU(kFloats, y + i), normalizer), kFloats, y + i);
   end.Store(passes.Finish(weighed, normalizer), y);
 }
 
@@ -64,7 +67,8 @@ HWY_FLATTEN void FloatSoftmax(const Matrix& x, float beta, float* y) {
   for (; row < x.rows; ++row) SoftmaxOfRow<kLog>(data + row * x.width, x.width, beta, y + row * x.width);
 }
 
-HWY_FLATTEN void SoftmaxOfBytes(const Matrix& x, const int32_t* peaks, const ByteSoftmax& op, int32_t* scratch, uint8_t* y) {
+HWY_FLATTEN void SoftmaxOfBytes(const Matrix& x, const int32_t* peaks, const ByteSoftmax& op, int32_t* scratch,
+                                uint8_t* y) {
   const int64_t rows = x.rows;
   const int64_t width = x.width;
   const uint32_t flip = x.flip;
@@ -126,4 +130,8 @@ HWY_FLATTEN void LocalResponse(const Matrix& x, const LocalResponseNormalize& op
 
 TL_END_KERNELS
 
-TL_EXPORT_KERNELS(RowKernels, {.softmax = FloatSoftmax<false>, .log_softmax = FloatSoftmax<true>, .byte_softmax = SoftmaxOfBytes, .l2_normalize = L2Norm, .local_response = LocalResponse})
+TL_EXPORT_KERNELS(RowKernels, {.softmax = FloatSoftmax<false>,
+                               .log_softmax = FloatSoftmax<true>,
+                               .byte_softmax = SoftmaxOfBytes,
+                               .l2_normalize = L2Norm,
+                               .local_response = LocalResponse})

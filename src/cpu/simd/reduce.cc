@@ -32,7 +32,8 @@ struct Totals {
   static HWY_INLINE V Identity() {
     using Limits = std::numeric_limits<Total<T>>;
     if constexpr (kKind == Reduce::Kind::kSum) return hn::Zero(kTag);
-    if constexpr (kKind == Reduce::Kind::kMax) return hn::Set(kTag, Limits::has_infinity ? -Limits::infinity() : Limits::min());
+    if constexpr (kKind == Reduce::Kind::kMax)
+      return hn::Set(kTag, Limits::has_infinity ? -Limits::infinity() : Limits::min());
     return hn::Set(kTag, Limits::has_infinity ? Limits::infinity() : Limits::max());
   }
   static HWY_INLINE V Next(V total, V x) {
@@ -107,7 +108,8 @@ HWY_FLATTEN void ScaleTotals(const float* totals, int64_t count, float scale, fl
   ForVectors(count, [&](auto at) HWY_ATTR { at.Store(hn::Mul(at.Load(kFloats, totals), Splat(scale)), y); });
 }
 
-HWY_FLATTEN void RoundTotals(const int32_t* totals, int64_t count, int32_t offset, float scale, const QuantizedRange& range, uint8_t* y) {
+HWY_FLATTEN void RoundTotals(const int32_t* totals, int64_t count, int32_t offset, float scale,
+                             const QuantizedRange& range, uint8_t* y) {
   const ByteRounder round(range);
   ForVectors(count, [&](auto at) HWY_ATTR {
     const Floats total = hn::ConvertTo(kFloats, hn::Sub(at.Load(kInts, totals), hn::Set(kInts, offset)));
@@ -161,10 +163,12 @@ HWY_FLATTEN void PeaksOfRows(const Matrix& x, DType index, void* y) {
     const auto first = hn::Xor(hn::Set(kTag, data[0]), hn::BitCast(kTag, flip));
     Peaks<hn::Vec<WordTag<T>>> peaks{first, hn::Zero(kInts)};
     ForVectors(x.width, [&](auto at) HWY_ATTR {
-      peaks.Offer(at.Or(LoadFlipped(at, data, flip), first), hn::Add(hn::Iota(kInts, 0), hn::Set(kInts, static_cast<int32_t>(at.index))));
+      peaks.Offer(at.Or(LoadFlipped(at, data, flip), first),
+                  hn::Add(hn::Iota(kInts, 0), hn::Set(kInts, static_cast<int32_t>(at.index))));
     });
     const auto beaten = hn::RebindMask(kInts, hn::Lt(peaks.value, hn::MaxOfLanes(kTag, peaks.value)));
-    StoreIndex(hn::ReduceMin(kInts, hn::IfThenElse(beaten, hn::Set(kInts, hwy::LimitsMax<int32_t>()), peaks.index)), index, y, row);
+    StoreIndex(hn::ReduceMin(kInts, hn::IfThenElse(beaten, hn::Set(kInts, hwy::LimitsMax<int32_t>()), peaks.index)),
+               index, y, row);
   }
 }
 
@@ -240,4 +244,7 @@ PeakFinder ChoosePeakFinder(DType dtype) {
 
 TL_END_KERNELS
 
-TL_EXPORT_KERNELS(ReduceKernels, {.totaller = ChooseTotaller, .peak_finder = ChoosePeakFinder, .scale_totals = ScaleTotals, .round_totals = RoundTotals})
+TL_EXPORT_KERNELS(ReduceKernels, {.totaller = ChooseTotaller,
+                                  .peak_finder = ChoosePeakFinder,
+                                  .scale_totals = ScaleTotals,
+                                  .round_totals = RoundTotals})

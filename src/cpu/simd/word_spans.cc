@@ -37,7 +37,7 @@ struct FloatUnary {
     if constexpr (kKind == kTanh) return Tanh(x);
     if constexpr (kKind == kAbs) return hn::Abs(x);
     if constexpr (kKind == kNeg) return hn::Neg(x);
-    if constexpr (kKind == kSign) return hn::IfThenElseZero(hn::Gt(hn::Abs(x), Splat(0)), hn::CopySign(Splat(1), x));
+    if constexpr (kKind == kSign) return hn::IfThenElse(hn::Gt(hn::Abs(x), Splat(0)), hn::CopySign(Splat(1), x), x);
     if constexpr (kKind == kSquare) return hn::Mul(x, x);
     if constexpr (kKind == kSqrt) return hn::Sqrt(x);
     if constexpr (kKind == kRsqrt) return hn::Div(Splat(1), hn::Sqrt(x));
