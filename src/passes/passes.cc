@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "passes/cancel_transposes.h"
 #include "passes/fuse_list_writes.h"
 #include "passes/inline_calls.h"
 
@@ -22,6 +23,7 @@ constexpr Pass kPasses[] = {
     {"inline calls", InlineCalls},
     {"fold constants", OnEachGraph<FoldConstants>},
     {"fuse list writes", OnEachGraph<FuseListWrites>},
+    {"cancel transposes", OnEachGraph<CancelTransposes>},
     {"fuse patterns", OnEachGraph<FusePatterns>},
     {"prune", OnEachGraph<Prune>},
 };
