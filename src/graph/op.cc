@@ -57,6 +57,7 @@ void InferContext::SetDynamicOutput(int i, DType dtype) {
 
 const Tensor& RunContext::AllocateOutput(int i, const Shape& shape) {
   shape.CheckSize();
+  Require(i < std::ssize(output_buffers_), "output {} was planned with a fixed shape", i);
   Tensor& tensor = Output(i);
   tensor.shape = shape;
   tensor.data = output_buffers_[i]->Reserve(tensor.bytes());

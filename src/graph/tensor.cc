@@ -90,6 +90,12 @@ std::vector<int64_t> Tensor::Integers() const {
   return values;
 }
 
+bool Overlap(const Tensor& a, const Tensor& b) {
+  const auto start = [](const Tensor& t) { return static_cast<uint64_t>(reinterpret_cast<uintptr_t>(t.data)); };
+  return a.on_device == b.on_device && a.data != nullptr && b.data != nullptr &&
+         std::max(start(a), start(b)) < std::min(start(a) + a.bytes(), start(b) + b.bytes());
+}
+
 void CopyBytes(void* to, const void* from, int64_t bytes) {
   if (bytes > 0) std::memcpy(to, from, static_cast<size_t>(bytes));
 }

@@ -71,6 +71,9 @@ struct Tensor : TensorType {
   std::vector<int64_t> Integers() const;
 };
 
+// Whether they share any byte.
+bool Overlap(const Tensor& a, const Tensor& b);
+
 // memcpy that accepts an empty tensor's null pointer.
 void CopyBytes(void* to, const void* from, int64_t bytes);
 

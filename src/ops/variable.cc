@@ -1,39 +1,26 @@
 #include "ops/variable.h"
 
 namespace tl {
-namespace {
 
-class Variable final : public Resource {
- public:
-  bool assigned() const { return value_.data != nullptr; }
-  const Shape& shape() const { return value_.shape; }
-
-  void Assign(const Tensor& value) {
-    if (value.dtype == DType::kString) {
-      value_ = value.Clone();
-      return;
-    }
-    value_.data = nullptr;  // In case there is no memory.
-    value_.data = buffer_.Reserve(value.bytes());
-    value_.dtype = value.dtype;
-    value_.shape = value.shape;
-    CopyBytes(value_.data, value.data, value.bytes());
+void Variable::Assign(const Tensor& value) {
+  if (value.dtype == DType::kString) {
+    value_ = value.Clone();
+    return;
   }
+  value_.data = nullptr;  // In case there is no memory.
+  value_.data = buffer_.Reserve(value.bytes());
+  value_.dtype = value.dtype;
+  value_.shape = value.shape;
+  CopyBytes(value_.data, value.data, value.bytes());
+}
 
-  void CopyTo(const Tensor& output, Environment& environment) const {
-    if (value_.dtype != output.dtype || value_.count() != output.count()) {
-      Invalid("the variable holds {}, expected {}", value_.ToString(), output.ToString());
-    }
-    CopyBytes(output.data, value_.data, value_.bytes());
-    InternStrings(output, environment);
+void Variable::CopyTo(const Tensor& output, Environment& environment) const {
+  if (value_.dtype != output.dtype || value_.count() != output.count()) {
+    Invalid("the variable holds {}, expected {}", value_.ToString(), output.ToString());
   }
-
- private:
-  Tensor value_;
-  Buffer buffer_;
-};
-
-}  // namespace
+  CopyBytes(output.data, value_.data, value_.bytes());
+  InternStrings(output, environment);
+}
 
 void ExpectHandle(const InferContext& context) {
   context.ExpectType(0, DType::kResource);
@@ -70,7 +57,7 @@ void ReadVariable::Infer(InferContext& context) const {
 void ReadVariable::Run(RunContext& context) const {
   const auto& variable = ResourceOf<Variable>(context);
   Require(variable.assigned(), "the variable is read before it is assigned");
-  variable.CopyTo(shape ? context.output() : context.AllocateOutput(0, variable.shape()), context.environment());
+  variable.CopyTo(shape ? context.output() : context.AllocateOutput(0, variable.value().shape), context.environment());
 }
 
 void AssignVariable::Infer(InferContext& context) const {

@@ -8,6 +8,20 @@
 
 namespace tl {
 
+class Variable final : public Resource {
+ public:
+  bool assigned() const { return value_.data != nullptr; }
+  const Tensor& value() const { return value_; }
+
+  // Numbers stay at their address unless they need more room.
+  void Assign(const Tensor& value);
+  void CopyTo(const Tensor& output, Environment& environment) const;
+
+ private:
+  Tensor value_;
+  Buffer buffer_;
+};
+
 // The handle of a variable or table. All graphs of a module that give one name share one resource.
 struct ResourceHandle {
   static constexpr std::string_view kName = "ResourceHandle";

@@ -6,15 +6,6 @@
 #include "base/checked.h"
 
 namespace tl {
-namespace {
-
-bool Overlap(const Tensor& a, const Tensor& b) {
-  const auto start = [](const Tensor& t) { return static_cast<uint64_t>(reinterpret_cast<uintptr_t>(t.data)); };
-  return a.on_device == b.on_device && a.data != nullptr && b.data != nullptr &&
-         std::max(start(a), start(b)) < std::min(start(a) + a.bytes(), start(b) + b.bytes());
-}
-
-}  // namespace
 
 Binding::Binding(Session& session, const Signature& signature)
     : session_(session),

@@ -36,6 +36,18 @@ Executor::Executor(const Graph& graph, Backend& backend, Environment& environmen
   }
 }
 
+std::vector<std::optional<Shape>> Executor::OutputShapes(std::span<const Tensor> inputs) {
+  std::vector<const Tensor*> known(slots_.size());
+  for (const auto& [value, id] : Begin(inputs, {}).stage->exports) known[id] = value;
+  for (const ValueId id : graph_.inputs) known[id] = &slots_[id];
+  std::vector<std::optional<Shape>> shapes;
+  for (const ValueId id : graph_.outputs) {
+    const Tensor* tensor = graph_.values[id].is_constant() ? &graph_.values[id] : known[id];
+    shapes.push_back(tensor != nullptr ? std::optional(tensor->shape) : std::nullopt);
+  }
+  return shapes;
+}
+
 void Executor::Prepare(std::span<const Tensor> inputs, std::span<const Tensor> destinations) {
   Bind(*Begin(inputs, destinations).stage);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -14,6 +15,9 @@ namespace tl {
 class Executor {
  public:
   Executor(const Graph& graph, Backend& backend, Environment& environment);
+
+  // Plans for the shapes of `inputs`. An output whose shape only a run can tell has none.
+  std::vector<std::optional<Shape>> OutputShapes(std::span<const Tensor> inputs);
 
   // `destinations` is empty, or has an entry for each output: memory to write it into, or null `data`.
   void Prepare(std::span<const Tensor> inputs, std::span<const Tensor> destinations);

@@ -22,7 +22,7 @@ bool Choose(std::string_view given, const char* what, const char* variable, std:
   return word == second;
 }
 
-int ChooseThreads(int threads) {
+int ChooseThreads(int threads, int fallback) {
   const std::string_view text = Variable("TENSORLING_THREADS");
   if (threads == 0 && !text.empty()) {
     const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), threads);
@@ -31,16 +31,18 @@ int ChooseThreads(int threads) {
   }
   Require(threads >= 0 && threads <= ThreadPool::kMaxThreads, "{} threads are asked for, expected 1 to {}", threads,
           ThreadPool::kMaxThreads);
-  return threads > 0 ? threads : PhysicalCores();
+  if (threads > 0) return threads;
+  return fallback > 0 && text.empty() ? fallback : PhysicalCores();
 }
 
 }  // namespace
 
-SessionOptions SessionOptions::Resolve(int threads, std::string_view device, std::string_view precision) {
+SessionOptions SessionOptions::Resolve(int threads, std::string_view device, std::string_view precision,
+                                       int default_threads) {
   const bool cuda = Choose(device, "the device", "TENSORLING_DEVICE", "cpu", "cuda");
   const bool fast = Choose(precision, "the precision", "TENSORLING_PRECISION", "exact", "fast");
-  return {ChooseThreads(threads), cuda ? Device::kCuda : Device::kCpu, fast ? Precision::kFast : Precision::kExact,
-          cpu::ChooseIsa()};
+  return {ChooseThreads(threads, default_threads), cuda ? Device::kCuda : Device::kCpu,
+          fast ? Precision::kFast : Precision::kExact, cpu::ChooseIsa()};
 }
 
 }  // namespace tl

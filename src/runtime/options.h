@@ -15,8 +15,10 @@ struct SessionOptions {
   Precision precision = Precision::kExact;
   cpu::Isa isa = cpu::SupportedIsas().back();
 
-  // From a caller's words. What is empty or 0 comes from the environment, or else is the default.
-  static SessionOptions Resolve(int threads, std::string_view device, std::string_view precision);
+  // From a caller's words. What is empty or 0 comes from the environment, or else is the default: for
+  // threads `default_threads`, where 0 is one for each physical core.
+  static SessionOptions Resolve(int threads, std::string_view device, std::string_view precision,
+                                int default_threads = 0);
 };
 
 }  // namespace tl

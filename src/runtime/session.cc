@@ -14,6 +14,11 @@ Session::Session(std::shared_ptr<const Model> model, const SessionOptions& optio
 
 Session::~Session() = default;
 
+std::vector<std::optional<Shape>> Session::OutputShapes(int graph, std::span<const Tensor> inputs) {
+  const FloatMode mode;
+  return ExecutorOf(graph).OutputShapes(inputs);
+}
+
 void Session::Prepare(int graph, std::span<const Tensor> inputs, std::span<const Tensor> destinations) {
   const FloatMode mode;
   ExecutorOf(graph).Prepare(inputs, destinations);
@@ -39,6 +44,7 @@ std::span<const Tensor> Session::Call(int graph, std::span<const Tensor> argumen
 }
 
 void Session::CheckCancelled() {
+  if (checkpoint_) checkpoint_();
   if (cancelled_.load(std::memory_order_relaxed)) Fail(ErrorCode::kCancelled, "the run was cancelled");
 }
 

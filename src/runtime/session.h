@@ -21,6 +21,7 @@ class Session final : private Environment {
   const SessionOptions& options() const { return options_; }
 
   // As Executor's, on a graph of the model. Strings in the results last until the next run.
+  std::vector<std::optional<Shape>> OutputShapes(int graph, std::span<const Tensor> inputs);
   void Prepare(int graph, std::span<const Tensor> inputs, std::span<const Tensor> destinations = {});
   std::span<const Tensor> Run(int graph, std::span<const Tensor> inputs, std::span<const Tensor> destinations = {});
 
@@ -28,6 +29,11 @@ class Session final : private Environment {
   void Copy(const Tensor& from, const Tensor& to) { backend_->Copy(from, to); }
 
   void Cancel() { cancelled_.store(true, std::memory_order_relaxed); }
+
+  // A run calls `checkpoint` between its steps, and ends if that throws.
+  void SetCheckpoint(std::function<void()> checkpoint) { checkpoint_ = std::move(checkpoint); }
+
+  Resources& resources() override { return resources_; }
   void ResetState() { resources_.Reset(); }
 
   void SetProfiling(bool enable);
@@ -35,7 +41,6 @@ class Session final : private Environment {
 
  private:
   ThreadPool& pool() override { return pool_; }
-  Resources& resources() override { return resources_; }
   StringRef Intern(std::string_view text) override;
   std::span<const Tensor> Call(int graph, std::span<const Tensor> arguments) override;
   void CheckCancelled() override;
@@ -50,6 +55,7 @@ class Session final : private Environment {
   Resources resources_;
   std::deque<std::string> strings_;
   std::atomic<bool> cancelled_{false};
+  std::function<void()> checkpoint_;
   Profiler profiler_;
   bool profiling_ = false;
 };

@@ -29,6 +29,8 @@ std::span<const Converter> StateConverters();
 
 std::vector<Converter> AllConverters();
 
+int32_t BuiltinCodeOf(const Table& operator_code);
+
 // The ops behind tensors that are marked as variables. The first has no input and gives the stored value, which begins
 // as 0; the second stores its one input.
 Op LoadVariableTensor(const std::string& name, const TensorType& type);

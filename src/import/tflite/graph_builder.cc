@@ -6,6 +6,10 @@
 
 namespace tl::tflite {
 
+std::string VariableTensorName(int subgraph, int32_t tensor) {
+  return fmt::format("tensor {} of subgraph {}", tensor, subgraph);
+}
+
 GraphBuilder::GraphBuilder(int index, std::vector<FileTensor> tensors) : index_(index) {
   for (FileTensor& tensor : tensors) {
     Slot slot{.is_variable = tensor.is_variable, .problem = std::move(tensor.problem)};
@@ -38,7 +42,7 @@ bool GraphBuilder::IsVariable(int32_t tensor) const {
 std::string GraphBuilder::VariableName(int32_t tensor) const {
   if (!IsVariable(tensor)) Invalid("tensor \"{}\" is not a variable", values_[tensor].name);
   if (slots_[tensor].is_input) Unsupported("a variable that is also an input of its graph is not supported");
-  return fmt::format("tensor {} of subgraph {}", tensor, index_);
+  return VariableTensorName(index_, tensor);
 }
 
 ValueId GraphBuilder::AddValue(Value value) {

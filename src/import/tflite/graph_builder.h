@@ -9,6 +9,9 @@
 
 namespace tl::tflite {
 
+// The name under which a session keeps a variable tensor.
+std::string VariableTensorName(int subgraph, int32_t tensor);
+
 // Turns a subgraph's tensors, which can be written any number of times and can outlive a run, into values, which are
 // defined once. A tensor's first value has the tensor's index as its id.
 class GraphBuilder {

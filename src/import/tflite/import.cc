@@ -56,9 +56,7 @@ std::string Printable(std::string_view name) {
 }
 
 OpKind ReadOpKind(const Table& table, std::span<const Converter> converters) {
-  // Codes outgrew their first field, which then holds 127.
-  const int32_t code = std::max<int32_t>(table.Get<int8_t>(field::operator_code::kShortCode),
-                                         table.Get<int32_t>(field::operator_code::kCode));
+  const int32_t code = BuiltinCodeOf(table);
   if (code < 0 || code >= std::ssize(BuiltinOps())) {
     return {fmt::format("builtin op {}", code), nullptr, fmt::format("builtin op {} is newer than this library", code)};
   }
@@ -79,9 +77,19 @@ OpKind ReadOpKind(const Table& table, std::span<const Converter> converters) {
   return kind;
 }
 
+void Replace(NodeContext& node, const Op& op) {
+  const std::vector<ValueId> inputs = node.inputs();
+  std::vector<ValueId> outputs = node.outputs();
+  for (int i = 0; i < node.input_count(); ++i) {
+    if (node.is_variable(i)) outputs.push_back(node.UpdateVariable(i));
+  }
+  node.Emit(op, inputs, outputs);
+}
+
 class Importer {
  public:
-  explicit Importer(const Bytes& bytes) : file_(bytes), model_(file_.Root()) {}
+  Importer(const Bytes& bytes, const Replacements& replacements)
+      : replacements_(replacements), file_(bytes), model_(file_.Root()) {}
 
   Module Run() && {
     const auto version = model_.Get<uint32_t>(field::model::kVersion);
@@ -130,25 +138,29 @@ class Importer {
     ports.inputs = read_ports(field::subgraph::kInputs, "input", &GraphBuilder::AddInput);
     int number = 0;
     for (const Table& op : subgraph.Children(field::subgraph::kOperators)) {
-      ReadOperator(op, fmt::format("{}node {}", prefix, number++), graph);
+      const auto found = replacements_.find({index, number});
+      ReadOperator(op, fmt::format("{}node {}", prefix, number++),
+                   found != replacements_.end() ? &found->second : nullptr, graph);
     }
     ports.outputs = read_ports(field::subgraph::kOutputs, "output", &GraphBuilder::AddOutput);
     module_.graphs.push_back(std::move(graph).Finish(std::string(subgraph.String(field::subgraph::kName))));
   }
 
-  void ReadOperator(const Table& op, const std::string& place, GraphBuilder& graph) {
+  void ReadOperator(const Table& op, const std::string& place, const Op* replacement, GraphBuilder& graph) {
     const auto code = op.Get<uint32_t>(field::op::kCodeIndex);
     Require(code < kinds_.size(), "{}: there is no operator code {} among {}", place, code, kinds_.size());
     const OpKind& kind = kinds_[code];
     ++module_.source_ops[kind.name];
-    if (kind.convert == nullptr) {
+    if (kind.convert == nullptr && replacement == nullptr) {
       problems_.Add(kind.refusal, place);
       return;
     }
     const std::string label = fmt::format("{} ({})", place, kind.name);
     graph.SetLabel(label);
     try {
-      NodeContext(file_, op, graph).Convert(kind.convert);
+      NodeContext(file_, op, graph).Convert([&](NodeContext& node) {
+        replacement != nullptr ? Replace(node, *replacement) : kind.convert(node);
+      });
     } catch (const Error& error) {
       if (error.code() != ErrorCode::kUnsupported) Fail(error.code(), "{}: {}", label, error.what());
       problems_.Add(error.what(), label);
@@ -175,6 +187,7 @@ class Importer {
     module_.signatures.push_back(std::move(signature));
   }
 
+  const Replacements& replacements_;
   FlatFile file_;
   Table model_;
   std::vector<Table> buffers_;
@@ -185,6 +198,12 @@ class Importer {
 };
 
 }  // namespace
+
+int32_t BuiltinCodeOf(const Table& operator_code) {
+  // Codes outgrew their first field, which then holds 127.
+  return std::max<int32_t>(operator_code.Get<int8_t>(field::operator_code::kShortCode),
+                           operator_code.Get<int32_t>(field::operator_code::kCode));
+}
 
 std::vector<Converter> AllConverters() {
   std::vector<Converter> all;
@@ -198,9 +217,9 @@ bool Recognizes(std::span<const std::byte> file) {
   return file.size() >= 8 && std::memcmp(file.data() + 4, "TFL3", 4) == 0;
 }
 
-Module Import(const Bytes& file) {
+Module Import(const Bytes& file, const Replacements& replacements) {
   Require(Recognizes(file.view), "it is not a TensorFlow Lite model");
-  return Importer(file).Run();
+  return Importer(file, replacements).Run();
 }
 
 }  // namespace tl::tflite

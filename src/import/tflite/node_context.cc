@@ -165,7 +165,7 @@ void NodeContext::EmitThen(Op op, std::vector<ValueId> from, Activation activati
   Emit(after, {Compute(std::move(op), std::move(from), output_value())});
 }
 
-void NodeContext::Convert(void (*converter)(NodeContext&)) {
+void NodeContext::Convert(FunctionRef<void(NodeContext&)> converter) {
   KnownOptions();
   for (const int32_t tensor : output_tensors_) {
     updates_.emplace_back(tensor, outputs_.emplace_back(graph_.Write(tensor)));

@@ -94,7 +94,7 @@ class NodeContext {
   }
 
   // For the importer: runs a converter, with the checks and stores that all operators share.
-  void Convert(void (*converter)(NodeContext&));
+  void Convert(FunctionRef<void(NodeContext&)> converter);
 
  private:
   void EmitThen(Op op, std::vector<ValueId> from, Activation activation);

@@ -28,7 +28,7 @@ namespace model {
 enum : uint8_t { kVersion, kOperatorCodes, kSubgraphs, kBuffers = 4, kMetadata = 6, kSignatures };
 }
 namespace operator_code {
-enum : uint8_t { kShortCode, kCustomName, kCode = 3 };
+enum : uint8_t { kShortCode, kCustomName, kVersion, kCode };
 }
 namespace subgraph {
 enum : uint8_t { kTensors, kInputs, kOutputs, kOperators, kName };
