@@ -47,3 +47,5 @@ foreach(library tensorling tensorling_static)
   target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 endforeach()
 tensorling_ship_library(tensorling EXPORTS ../include/tensorling/tensorling.h DESCRIPTION "Tensorling's C API")
+
+add_subdirectory(api/tflite)

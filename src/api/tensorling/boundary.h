@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "api/arguments.h"
 #include "runtime/model.h"
 #include "tensorling/tensorling.h"
 
@@ -15,14 +16,6 @@ namespace tl::api {
 
 // Runs `body`, and turns whatever it throws into an error, with `origin` in front if that is not empty.
 tl_error* Guard(std::string_view origin, FunctionRef<void()> body) noexcept;
-
-template <class T>
-T& NotNull(T* pointer, std::string_view name) {
-  Require(pointer != nullptr, "the argument `{}` is null", name);
-  return *pointer;
-}
-
-inline std::string_view TextOf(const char* text) { return text != nullptr ? text : ""; }
 
 // The type, shape and data of `tensor`, and the rest as the model declares it.
 tl_tensor Describe(const Tensor& tensor, const Value& declared, const Signature::Port& port);
