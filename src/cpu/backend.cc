@@ -6,6 +6,7 @@
 
 #include "cpu/fast_steps.h"
 #include "cpu/layers/region.h"
+#include "ops/pool.h"
 
 namespace tl::cpu {
 namespace {
@@ -19,7 +20,15 @@ class Compiler {
       : nodes_(nodes), context_(context), steps_(nodes.size()) {}
 
   std::vector<Step> Run() {
-    for (const PlanNode& node : nodes_) WithContext(node.source->label, [&] { Add(node); });
+    // Unpooling puts a value where the largest of a window was, so near a tie the last bit moves it by a pixel.
+    const PlanNode* last_choice = nodes_.data();
+    for (const PlanNode& node : nodes_) {
+      if (node.op().As<MaxPoolWithArgmax>() != nullptr) last_choice = &node;
+    }
+    for (const PlanNode& node : nodes_) {
+      context_.strict_products = &node < last_choice;
+      WithContext(node.source->label, [&] { Add(node); });
+    }
     for (const Chain& chain : chains_) Cut(chain);
     std::vector<Step> steps;
     for (Step& step : steps_) {
@@ -97,7 +106,7 @@ class Compiler {
   }
 
   std::span<const PlanNode> nodes_;
-  const Context& context_;
+  Context context_;
   std::vector<Step> steps_;
   std::vector<Chain> chains_;
   std::unordered_map<const PlanValue*, size_t> open_;

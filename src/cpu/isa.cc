@@ -77,6 +77,19 @@ Isa ParseCap(std::string_view name) {
 
 std::string_view NameOf(Isa isa) { return kNames[static_cast<int>(isa)]; }
 
+Isa WithoutDotProducts(Isa isa) {
+  switch (isa) {
+    case Isa::kAvx2Vnni:
+      return Isa::kAvx2;
+    case Isa::kAvx512Vnni:
+      return Isa::kAvx512;
+    case Isa::kNeonDot:
+      return Isa::kNeon;
+    default:
+      return isa;
+  }
+}
+
 std::vector<Isa> SupportedIsas() {
   static const std::vector<Isa> kSupported = Detect();  // Under a hypervisor, each CPUID takes microseconds.
   return kSupported;

@@ -10,6 +10,9 @@ enum class Isa { kSse2, kAvx2, kAvx2Vnni, kAvx512, kAvx512Vnni, kNeon, kNeonDot 
 
 std::string_view NameOf(Isa isa);
 
+// The same vectors, without the instruction for dot products of bytes.
+Isa WithoutDotProducts(Isa isa);
+
 // Those that this processor and system can run, the best last.
 std::vector<Isa> SupportedIsas();
 

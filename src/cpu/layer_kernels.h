@@ -10,8 +10,8 @@
 
 namespace tl::cpu {
 
-// How activations lie in memory. For a quantised tensor kFloat and kInt16 hold stored - zero_point, and the byte
-// encodings differ by 128. A float tensor in kUnsigned has been quantised at run time, by a DynamicScale.
+// How activations lie in memory. For a quantised tensor kInt16 holds stored - zero_point, and the byte encodings differ
+// by 128. A float tensor in kUnsigned has been quantised at run time, by a DynamicScale.
 enum class Encoding : uint8_t { kFloat, kInt16, kUnsigned, kSigned };
 
 constexpr ptrdiff_t SizeOf(Encoding e) { return e == Encoding::kFloat ? 4 : e == Encoding::kInt16 ? 2 : 1; }
@@ -85,6 +85,7 @@ struct ProductShape {
 struct FloatProductKernels {
   ProductShape shape;
   void (*multiply)(const PanelTask& task);
+  void (*multiply_fused)(const PanelTask& task);  // Rounds as a fused multiply-add does, even where there is none.
 };
 TL_DECLARE_KERNELS(FloatProductKernels);
 
@@ -106,24 +107,29 @@ struct IntegerProductKernels {
 };
 TL_DECLARE_DOT_KERNELS(IntegerProductKernels);
 
-// One row of a depthwise convolution, on floats: 8-bit products and their sums are exact in them. For each vector of
-// channels the weights have a header (bias; and if quantised a second bias, added last, and the scale) and a vector for
-// each tap. The input is read in whole vectors, even past the last channel.
+// Rows of a depthwise convolution, from floats or from unsigned bytes. For each vector of channels the weights have the
+// bias, the scale (if quantised) and then each tap, as floats or as int32. The input is read in whole vectors, even
+// past the last channel.
 struct DepthwiseTask {
   Grid input;
   Grid output;
+  ptrdiff_t height = 0;
   ptrdiff_t width = 0;
   ptrdiff_t channels = 0;
   Taps taps;
-  const float* weights = nullptr;
+  const std::byte* weights = nullptr;
   Finish finish;
 };
+inline constexpr int kDepthwiseHeaderArrays = 2;
 
 struct DepthwiseKernels {
   int lanes;
-  void (*row)(const DepthwiseTask& task);
+  void (*run)(const DepthwiseTask& task);
 };
-TL_DECLARE_KERNELS(DepthwiseKernels);
+struct FloatDepthwiseKernels : DepthwiseKernels {};
+struct IntegerDepthwiseKernels : DepthwiseKernels {};
+TL_DECLARE_KERNELS(FloatDepthwiseKernels);
+TL_DECLARE_DOT_KERNELS(IntegerDepthwiseKernels);
 
 struct RecodeKernels {
   // From bytes, which are unsigned after an exclusive or with `flip`, and then have `zero_point`.

@@ -24,6 +24,12 @@ bool SuitsDynamicRange(const ProductOperands& operands, const Filter& filter) {
          filter.depth.size * taps >= 24 && filter.depth.size * taps < 65536;
 }
 
+// Weights with a zero point cost a sum of each pixel's bytes. In a small layer that is more than bytes save.
+bool SuitsInt16(const ProductOperands& operands, const Filter& filter, int64_t lanes) {
+  const int64_t terms = filter.rows.size * filter.columns.size * filter.depth.size;
+  return OffsetAsInt8(*operands.weights) != 0 && CeilDiv(filter.channels.size, lanes) * terms <= 64;
+}
+
 int64_t ChoosePanelVectors(int64_t vectors, int64_t most, int64_t vector_bytes) {
   while (most > 2 && most * vector_bytes > kMostPanelBytes) --most;
   // A last panel of one vector loads more than it multiplies.
@@ -47,6 +53,9 @@ bool Product::Supports(const ProductOperands& operands) {
 
 Product::Product(Isa isa, const ProductOperands& operands, const Filter& filter, const Filter& typical)
     : isa_(isa), operands_(operands), filter_(filter), integer_(&SelectIntegerProductKernels(isa)) {
+  if (Is8Bit(operands.input->dtype) && SuitsInt16(operands, typical, integer_->shape.lanes)) {
+    integer_ = &SelectIntegerProductKernels(WithoutDotProducts(isa));
+  }
   const bool has_bytes = integer_->input == Encoding::kUnsigned;
   const bool integer = Is8Bit(operands.input->dtype) || (has_bytes && SuitsDynamicRange(operands, typical));
   const FloatProductKernels& floats = SelectFloatProductKernels(isa);
@@ -63,6 +72,10 @@ Product::Product(Isa isa, const ProductOperands& operands, const Filter& filter,
   tile_pixels_ = shape.tile_pixels[vectors - 1];
   panel_channels_ = vectors * lanes_;
   panels_ = CeilDiv(filter.channels.size, panel_channels_);
+}
+
+void Product::MakeStrict() {
+  if (encoding_ == Encoding::kFloat) multiply_ = SelectFloatProductKernels(isa_).multiply_fused;
 }
 
 int64_t Product::TapCount() const {

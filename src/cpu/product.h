@@ -50,6 +50,9 @@ class Product {
   Product(Isa isa, const ProductOperands& operands, const Filter& filter, const Filter& typical);
   Product(Isa isa, const ProductOperands& operands, const Filter& filter) : Product(isa, operands, filter, filter) {}
 
+  // See Context::strict_products.
+  void MakeStrict();
+
   // What it reads. For a float input, kUnsigned means that a task needs `scales`.
   Encoding input_encoding() const { return encoding_; }
   bool reads_past_end() const { return run_ * SizeOf(encoding_) % 4 != 0; }  // By up to three bytes.

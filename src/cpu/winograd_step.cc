@@ -223,7 +223,7 @@ class Winograd {
 
 bool AccelerateWinograd(const PlanNode& node, const Context& context, Step& step) {
   const auto* conv = node.op().As<Conv>();
-  if (conv == nullptr || node.inputs[1]->dtype != DType::kF32) return false;
+  if (conv == nullptr || context.strict_products || node.inputs[1]->dtype != DType::kF32) return false;
   const std::optional<ProductOperands> operands = ConstantOperands(node);
   if (!operands) return false;
   const ConvGeometry geometry = conv->Geometry(operands->input->shape, operands->weights->shape);

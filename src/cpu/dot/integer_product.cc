@@ -55,10 +55,8 @@ struct IntegerArithmetic {
     if (task.finish.sums) return StoreSums(task, count, tile, outputs);
     if constexpr (kInput == Encoding::kUnsigned) {
       if (!task.finish.quantized) return Dequantize(task, pixel, count, tile, outputs);
-    } else {
-      if (task.finish.encoding == Encoding::kInt16) return Requantize<Encoding::kInt16>(task, count, tile, outputs);
     }
-    if (task.finish.encoding == Encoding::kFloat) return Requantize<Encoding::kFloat>(task, count, tile, outputs);
+    if (task.finish.encoding == Encoding::kInt16) return Requantize<Encoding::kInt16>(task, count, tile, outputs);
     Requantize<Encoding::kUnsigned>(task, count, tile, outputs);
   }
 

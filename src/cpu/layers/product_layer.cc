@@ -15,7 +15,8 @@ class ProductLayer final : public Layer {
     Connect(node);
     writes_any_encoding = Is8Bit(output->dtype);
     for (const ConvPart& part : parts) {
-      const Product product(context.isa, part.operands, part.filter, parts[0].filter);
+      Product product(context.isa, part.operands, part.filter, parts[0].filter);
+      if (context.strict_products) product.MakeStrict();
       parts_.push_back({part, product, product.PackConstant(context)});
       encoding = product.input_encoding();
       reads_past_end |= product.reads_past_end();

@@ -56,9 +56,7 @@ class Finisher {
     const FloatVector shift = hn::Set(FloatTag(), 0x1.8p23F);
     const FloatVector shifted = hn::Add(Clamped(steps), shift);
     const hn::RebindToUnsigned<IntTag> words;
-    if constexpr (kEncoding == Encoding::kFloat) {
-      StoreUpTo(hn::Sub(shifted, shift), FloatTag(), to, count);
-    } else if constexpr (kEncoding == Encoding::kInt16) {
+    if constexpr (kEncoding == Encoding::kInt16) {
       const hn::Rebind<uint16_t, IntTag> halves;
       StoreUpTo(hn::TruncateTo(halves, hn::BitCast(words, shifted)), halves, to, count);
     } else {

@@ -42,6 +42,23 @@ struct FloatArithmetic {
   }
 };
 
+#if HWY_NATIVE_FMA
+using FusedArithmetic = FloatArithmetic;
+#else
+// The product of two floats is exact as a double.
+struct FusedArithmetic : FloatArithmetic {
+  static HWY_INLINE FloatVector Step(FloatVector x, FloatVector w, FloatVector sum) {
+    const hn::Repartition<double, Tag> wide;
+    const hn::Half<Tag> half;
+    const auto low =
+        hn::MulAdd(hn::PromoteLowerTo(wide, x), hn::PromoteLowerTo(wide, w), hn::PromoteLowerTo(wide, sum));
+    const auto high =
+        hn::MulAdd(hn::PromoteUpperTo(wide, x), hn::PromoteUpperTo(wide, w), hn::PromoteUpperTo(wide, sum));
+    return hn::Combine(Tag(), hn::DemoteTo(half, high), hn::DemoteTo(half, low));
+  }
+};
+#endif
+
 TL_END_KERNELS
 
-TL_EXPORT_KERNELS(FloatProductKernels, {kProductShape, MultiplyPanel<FloatArithmetic>})
+TL_EXPORT_KERNELS(FloatProductKernels, {kProductShape, MultiplyPanel<FloatArithmetic>, MultiplyPanel<FusedArithmetic>})

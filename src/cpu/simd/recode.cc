@@ -17,25 +17,15 @@ HWY_INLINE void Transform(From from, const hn::TFromD<From>* x, To to, std::byte
   if (rest > 0) hn::StoreN(convert(hn::LoadN(from, x + i, rest)), to, y + i, rest);
 }
 
-template <class T>
-void WidenBytes(const uint8_t* x, uint8_t flip, int32_t zero_point, std::byte* y, ptrdiff_t count) {
-  const hn::ScalableTag<T> to;
-  const hn::RebindToSigned<decltype(to)> integers;
-  const hn::Rebind<uint8_t, decltype(to)> from;
-  Transform(from, x, to, y, count, [&](auto v) HWY_ATTR {
-    const auto stored = hn::PromoteTo(integers, hn::Xor(v, hn::Set(from, flip)));
-    const auto steps = hn::Sub(stored, hn::Set(integers, static_cast<hwy::MakeSigned<T>>(zero_point)));
-    if constexpr (hwy::IsFloat<T>()) {
-      return hn::ConvertTo(to, steps);
-    } else {
-      return steps;
-    }
-  });
-}
-
 void FromBytes(const uint8_t* x, uint8_t flip, int32_t zero_point, Encoding to, std::byte* y, ptrdiff_t count) {
-  if (to == Encoding::kFloat) return WidenBytes<float>(x, flip, zero_point, y, count);
-  if (to == Encoding::kInt16) return WidenBytes<int16_t>(x, flip, zero_point, y, count);
+  if (to == Encoding::kInt16) {
+    const hn::ScalableTag<int16_t> wide;
+    const hn::Rebind<uint8_t, decltype(wide)> narrow;
+    return Transform(narrow, x, wide, y, count, [&](auto v) HWY_ATTR {
+      return hn::Sub(hn::PromoteTo(wide, hn::Xor(v, hn::Set(narrow, flip))),
+                     hn::Set(wide, static_cast<int16_t>(zero_point)));
+    });
+  }
   const hn::ScalableTag<uint8_t> d;
   Transform(d, x, d, y, count, [&](auto v) HWY_ATTR { return hn::Xor(v, hn::Set(d, flip)); });
 }
