@@ -66,6 +66,7 @@ struct PanelTask {
   ptrdiff_t words = 0;  // Adjacent ones at each tap.
   const std::byte* panel = nullptr;
   ptrdiff_t channels = 0;
+  bool is_dot = false;  // There is one channel and one tap, and the panel has only that channel's words.
   Finish finish;
 
   const std::byte* residual = nullptr;     // For pixel 0, with the output's pixel stride and no gaps between rows.

@@ -72,6 +72,7 @@ Product::Product(Isa isa, const ProductOperands& operands, const Filter& filter,
   tile_pixels_ = shape.tile_pixels[vectors - 1];
   panel_channels_ = vectors * lanes_;
   panels_ = CeilDiv(filter.channels.size, panel_channels_);
+  is_dot_ = filter.channels.size == 1 && TapCount() == 1 && words_ >= 2 * lanes_;
 }
 
 void Product::MakeStrict() {
@@ -88,11 +89,13 @@ int64_t Product::PanelChannels(int64_t panel) const {
 }
 
 int64_t Product::PanelBytes(int64_t panel) const {
+  if (is_dot_) return 4 * (lanes_ * kHeaderArrays + RoundUp(words_, lanes_));
   return 4 * RoundUp(PanelChannels(panel), lanes_) * (kHeaderArrays + words_ * TapCount());
 }
 
 double Product::cost() const {
   const double step = encoding_ == Encoding::kInt16 ? 0.7 : 0.5;
+  if (is_dot_) return 20 + 2 * static_cast<double>(CeilDiv(words_, lanes_));
   return static_cast<double>(CeilDiv(filter_.channels.size, lanes_)) *
          (2 + step * static_cast<double>(words_ * TapCount()));
 }
@@ -101,11 +104,13 @@ void Product::Multiply(PanelTask task, const std::byte* packed, Share share) con
   task.taps.rows = run_ == 0 ? 0 : filter_.rows.size;
   task.taps.columns = filter_.joined ? 1 : filter_.columns.size;
   task.words = words_;
+  task.is_dot = is_dot_;
   const int64_t pixels = task.count;
   if (task.input.row_stride == task.width * task.input.pixel_stride &&
       task.output.row_stride == task.width * task.output.pixel_stride) {
     task.width = pixels;
   }
+  if (pixels <= tile_pixels_ && share.count == 1) return MultiplyBlock(task, packed, 0, panels_);
 
   // Threads part whichever is larger, the weights or the pixels, so that each reads only its own.
   const int64_t pixel_bytes = 4 * words_ * (filter_.joined ? 1 : task.taps.columns);

@@ -95,6 +95,7 @@ class Product {
   int64_t tile_pixels_ = 0;
   int64_t panel_channels_ = 0;
   int64_t panels_ = 0;
+  bool is_dot_ = false;  // See PanelTask.
 };
 
 }  // namespace tl::cpu

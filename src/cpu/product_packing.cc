@@ -49,6 +49,7 @@ void Product::PackPanel(int64_t panel, std::byte* to, int64_t offset) const {
   const Tensor& weights = *operands_.weights;
   const int64_t channels = PanelChannels(panel);
   const int64_t width = RoundUp(channels, lanes_);
+  const int64_t word_stride = is_dot_ ? 1 : width;
   const int64_t first_channel = filter_.first_channel + panel * panel_channels_;
   const bool has_gaps = width != channels || reads_past_end();
   std::memset(to, 0, static_cast<size_t>(has_gaps ? PanelBytes(panel) : 4 * kHeaderArrays * width));
@@ -72,7 +73,7 @@ void Product::PackPanel(int64_t panel, std::byte* to, int64_t offset) const {
         for (int64_t k = block; k < block_end; ++k) {
           const Packed weight = convert(from[k * depth_stride]);
           const auto element = static_cast<size_t>(start + k);
-          packed[(element / kPerWord * width + channel) * kPerWord + element % kPerWord] =
+          packed[(element / kPerWord * word_stride + channel) * kPerWord + element % kPerWord] =
               kPerWord == 4 ? static_cast<Packed>(weight + kWeightByteBias) : weight;
           if constexpr (kPerWord == 4) sum += static_cast<uint32_t>(weight);
         }

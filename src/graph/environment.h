@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <typeinfo>
 #include <vector>
 
 #include "base/thread_pool.h"
@@ -28,9 +29,9 @@ class Resources {
   T& Get(int32_t handle) {
     std::unique_ptr<Resource>& slot = Slot(handle);
     if (!slot) slot = std::make_unique<T>();
-    auto* resource = dynamic_cast<T*>(slot.get());
-    Require(resource != nullptr, "resource {} is used as two different things", handle);
-    return *resource;
+    Resource& resource = *slot;
+    Require(typeid(resource) == typeid(T), "resource {} is used as two different things", handle);
+    return static_cast<T&>(resource);
   }
 
   // Returns to the state of a new session.

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "op_harness.h"
+#include "ops/convolution.h"
 #include "ops/fixed_activation.h"
 #include "ops/lstm.h"
 #include "ops/replace_row.h"
@@ -31,6 +32,25 @@ TEST(FixedDense, AgreesOnEveryInstructionSet) {
     std::vector<Operand> inputs = {Random(dtype, {RandomInt(1, 9), depth}), Constant(Random(dtype, {3 * run, depth}))};
     if (i % 2 == 0) inputs.push_back(Constant(Random(kI32, {3 * run}, -1e5, 1e5)));
     CheckOp({"case " + std::to_string(i), op, inputs, {Like(kI32)}});
+  }
+}
+
+TEST(Dense, OneOutputIsADotProduct) {
+  for (const int64_t depth : {31, 32, 129, 1001}) {
+    const Shape shape = {RandomInt(1, 11), depth};
+    const Dense op{.clamp = {.low = -1e4}};
+    CheckOp({"float",
+             op,
+             {Random(kF32, shape, 0, 1), Constant(Random(kF32, {1, depth}, 0, 1)), Constant(Floats({1}, {3}))},
+             {Like(kF32)}});
+    CheckOp({"uint8",
+             op,
+             {Quantized(Random(kU8, shape), 0.1F, 120), Constant(Quantized(Random(kU8, {1, depth}), 0.01F, 133))},
+             {Like(kU8, 2, 128)}});
+    CheckOp({"sums",
+             FixedDense{-7, 0, {FixedMultiplier::Of(1)}},
+             {Random(kI8, shape), Constant(Random(kI8, {1, depth}))},
+             {Like(kI32)}});
   }
 }
 

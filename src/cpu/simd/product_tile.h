@@ -23,7 +23,7 @@ class PixelCursor {
  public:
   HWY_INLINE explicit PixelCursor(const PanelTask& task)
       : width_(task.width), input_(task.input), output_(task.output) {
-    const ptrdiff_t row = task.first / width_;
+    const ptrdiff_t row = task.first < width_ ? 0 : task.first / width_;
     column_ = task.first - row * width_;
     input_at_ = row * input_.row_stride + column_ * input_.pixel_stride;
     output_at_ = row * output_.row_stride + column_ * output_.pixel_stride;
@@ -85,6 +85,35 @@ struct Tile {
   hn::Vec<Tag> sums[kPixels][kVectors];
 };
 
+template <class Tag>
+HWY_INLINE hn::Vec<Tag> RepeatWord(Tag tag, const std::byte* from) {
+  hn::TFromD<Tag> word;
+  std::memcpy(&word, from, 4);
+  return hn::Set(tag, word);
+}
+
+// One pixel has too few sums to hide the latency of a step, so every other word goes to a second set. This leaves one
+// or two words of the run.
+template <class Arithmetic, int kVectors>
+HWY_INLINE void MultiplyWordPairs(const std::byte* input, ptrdiff_t& at, ptrdiff_t end, const std::byte*& weights,
+                                  hn::Vec<typename Arithmetic::Tag> (&sums)[kVectors]) {
+  const typename Arithmetic::Tag tag;
+  hn::Vec<decltype(tag)> others[kVectors];
+  TL_UNROLL
+  for (int v = 0; v < kVectors; ++v) others[v] = hn::Zero(tag);
+  for (; at + 8 < end; at += 8, weights += 2 * kVectors * kVectorBytes) {
+    const auto first = RepeatWord(tag, input + at);
+    const auto second = RepeatWord(tag, input + at + 4);
+    TL_UNROLL
+    for (int v = 0; v < kVectors; ++v) {
+      sums[v] = Arithmetic::Step(first, LoadFrom(tag, weights + v * kVectorBytes), sums[v]);
+      others[v] = Arithmetic::Step(second, LoadFrom(tag, weights + (kVectors + v) * kVectorBytes), others[v]);
+    }
+  }
+  TL_UNROLL
+  for (int v = 0; v < kVectors; ++v) sums[v] = hn::Add(sums[v], others[v]);
+}
+
 // Computes pixels [first, end) of the task.
 template <class Arithmetic, int kPixels, int kVectors>
 HWY_NOINLINE void MultiplyTiles(const PanelTask& given, ptrdiff_t first, ptrdiff_t end) {
@@ -111,6 +140,7 @@ HWY_NOINLINE void MultiplyTiles(const PanelTask& given, ptrdiff_t first, ptrdiff
       for (ptrdiff_t column = 0; column < task.taps.columns; ++column) {
         ptrdiff_t at = row * task.taps.row_stride + column * task.taps.column_stride;
         const ptrdiff_t run_end = at + run_bytes;
+        if constexpr (kPixels == 1) MultiplyWordPairs<Arithmetic>(inputs[0], at, run_end, weights, tile.sums[0]);
         do {
           hn::Vec<typename Arithmetic::Tag> w[kVectors];
           TL_UNROLL
@@ -123,9 +153,7 @@ HWY_NOINLINE void MultiplyTiles(const PanelTask& given, ptrdiff_t first, ptrdiff
           }
           TL_UNROLL
           for (int i = 0; i < kPixels; ++i) {
-            hn::TFromD<typename Arithmetic::Tag> word;
-            std::memcpy(&word, inputs[i] + at, 4);
-            const auto x = hn::Set(tag, word);
+            const auto x = RepeatWord(tag, inputs[i] + at);
             TL_UNROLL
             for (int v = 0; v < kVectors; ++v) tile.sums[i][v] = Arithmetic::Step(x, w[v], tile.sums[i][v]);
           }
@@ -134,6 +162,33 @@ HWY_NOINLINE void MultiplyTiles(const PanelTask& given, ptrdiff_t first, ptrdiff
       }
     }
     Arithmetic::End(task, pixel, end - pixel, tile, outputs);
+  }
+}
+
+// A single channel would leave all lanes but one idle, so here they lie along the input.
+template <class Arithmetic>
+HWY_NOINLINE void MultiplyDots(const PanelTask& task) {
+  const typename Arithmetic::Tag tag;
+  const hn::Repartition<uint8_t, decltype(tag)> bytes;
+  const ptrdiff_t run_bytes = 4 * task.words;
+  PixelCursor cursor(task);
+  for (ptrdiff_t index = 0; index < task.count; ++index) {
+    const std::byte* inputs[1];
+    std::byte* outputs[1];
+    cursor.Take(1, inputs, outputs);
+    Tile<typename Arithmetic::Tag, 1, 1> tile;
+    Arithmetic::Start(task, index, tile);
+    const std::byte* weights = tile.Header(task, kHeaderArrays, 0);
+    auto sum = hn::Zero(tag);
+    for (ptrdiff_t at = 0; at < run_bytes; at += kVectorBytes) {
+      const auto* input = reinterpret_cast<const uint8_t*>(inputs[0] + at);
+      const ptrdiff_t left = run_bytes - at;
+      const auto x =
+          left >= kVectorBytes ? hn::LoadU(bytes, input) : hn::LoadN(bytes, input, static_cast<size_t>(left));
+      sum = Arithmetic::Step(hn::BitCast(tag, x), LoadFrom(tag, weights + at), sum);
+    }
+    tile.sums[0][0] = hn::Add(tile.sums[0][0], hn::SumOfLanes(tag, sum));
+    Arithmetic::End(task, task.first + index, 1, tile, outputs);
   }
 }
 
@@ -152,6 +207,8 @@ template <class Arithmetic, int kVectors = kProductShape.most_vectors>
 void MultiplyPanel(const PanelTask& task) {
   if constexpr (kVectors > 1) {
     if (task.channels <= (kVectors - 1) * kLanes) return MultiplyPanel<Arithmetic, kVectors - 1>(task);
+  } else if (task.is_dot) {
+    return MultiplyDots<Arithmetic>(task);
   }
   MultiplyPanelOf<Arithmetic, kVectors>(task);
 }

@@ -3,6 +3,7 @@
 #include "ops/elementwise.h"
 #include "ops/normalize.h"
 #include "ops/reduce.h"
+#include "ops/reshape.h"
 #include "ops/softmax.h"
 
 namespace tl::tflite {
@@ -22,6 +23,13 @@ void EmitClamp(NodeContext& node, Clamp clamp) { node.Emit(Unary{.clamp = clamp}
 
 void EmitArithmetic(NodeContext& node, Binary::Kind kind, std::string_view options) {
   node.EmitActivated(Binary{.kind = kind}, node.inputs(), node.Options(options).Get<Activation>(0));
+}
+
+// Converters cast a tensor to its own type to change the shape that it declares.
+void ConvertCast(NodeContext& node) {
+  node.ExpectInputs(1);
+  const DType dtype = node.input_value(0).dtype;
+  node.Emit(dtype == node.output_value().dtype && dtype != DType::kBool ? Op(Identity{}) : Op(Cast{}));
 }
 
 void ConvertAddN(NodeContext& node) {
@@ -146,7 +154,7 @@ constexpr Converter kConverters[] = {
     {"SELECT_V2", ConvertPlain<Select>},
 
     {"BUCKETIZE", ConvertBucketize},
-    {"CAST", ConvertPlain<Cast>},
+    {"CAST", ConvertCast},
     {"DEQUANTIZE", ConvertPlain<Convert>},
     {"FAKE_QUANT", ConvertFakeQuant},
     {"QUANTIZE", ConvertPlain<Convert>},
