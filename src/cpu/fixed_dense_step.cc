@@ -45,12 +45,12 @@ class FixedDenseStep {
 
   void Run(const StepContext& context) const {
     recoder_(input_.as<std::byte>(), context.scratch, rows_ * depth_);
-    PanelTask task;
-    task.input = {context.scratch, static_cast<ptrdiff_t>(row_bytes())};
-    task.output = {output_.as<std::byte>(), static_cast<ptrdiff_t>(4 * width_)};
-    task.width = task.count = static_cast<ptrdiff_t>(rows_);
-    task.finish = {.quantized = true, .sums = true};
     context.pool.For(shares_, [&](int64_t share, int /*thread*/) {
+      PanelTask task;
+      task.input = {context.scratch, static_cast<ptrdiff_t>(row_bytes())};
+      task.output = {output_.as<std::byte>(), static_cast<ptrdiff_t>(4 * width_)};
+      task.width = task.count = static_cast<ptrdiff_t>(rows_);
+      task.finish = {.quantized = true, .sums = true};
       product_.Multiply(task, packed_.get(), {share, shares_});
     });
     const int64_t run = width_ / std::ssize(multipliers_);

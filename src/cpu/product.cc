@@ -100,7 +100,7 @@ double Product::cost() const {
          (2 + step * static_cast<double>(words_ * TapCount()));
 }
 
-void Product::Multiply(PanelTask task, const std::byte* packed, Share share) const {
+void Product::Multiply(PanelTask& task, const std::byte* packed, Share share) const {
   task.taps.rows = run_ == 0 ? 0 : filter_.rows.size;
   task.taps.columns = filter_.joined ? 1 : filter_.columns.size;
   task.words = words_;
@@ -139,18 +139,22 @@ void Product::MultiplyBlock(PanelTask& task, const std::byte* packed, int64_t fi
   const int32_t offset = weight_offset_ + (encoding_ == Encoding::kUnsigned ? kWeightByteBias : 0);
   if (offset != 0) integer_->sum_pixels(task, run_, -offset, pixel_offsets);
   const int64_t panel_bytes = PanelBytes(0);
-  PanelTask part = task;
-  part.pixel_offsets = offset != 0 ? pixel_offsets : nullptr;
+  std::byte* const output = task.output.data;
+  const std::byte* const residual = task.residual;
+  task.pixel_offsets = offset != 0 ? pixel_offsets : nullptr;
   for (int64_t panel = first_panel; panel < end_panel; ++panel) {
     const int64_t channel_offset = panel * panel_channels_ * SizeOf(task.finish.encoding);
-    part.output.data = task.output.data + channel_offset;
-    if (task.residual != nullptr) part.residual = task.residual + channel_offset;
-    part.panel = packed + panel * panel_bytes;
-    part.channels = PanelChannels(panel);
-    part.prefetch = part.panel + PanelBytes(panel);
-    part.prefetch_bytes = panel + 1 < end_panel ? PanelBytes(panel + 1) : 0;
-    multiply_(part);
+    task.output.data = output + channel_offset;
+    if (residual != nullptr) task.residual = residual + channel_offset;
+    task.panel = packed + panel * panel_bytes;
+    task.channels = PanelChannels(panel);
+    task.prefetch = task.panel + PanelBytes(panel);
+    task.prefetch_bytes = panel + 1 < end_panel ? PanelBytes(panel + 1) : 0;
+    multiply_(task);
   }
+  task.output.data = output;
+  task.residual = residual;
+  task.pixel_offsets = nullptr;
 }
 
 }  // namespace tl::cpu

@@ -14,8 +14,8 @@ struct Share {
   int64_t index = 0;
   int64_t count = 1;
 
-  int64_t Begin(int64_t total) const { return total * index / count; }
-  int64_t End(int64_t total) const { return total * (index + 1) / count; }
+  int64_t Begin(int64_t total) const { return index == 0 ? 0 : total * index / count; }
+  int64_t End(int64_t total) const { return index + 1 == count ? total : total * (index + 1) / count; }
 };
 
 // In the formats of ops/convolution.h, except int16. The tensors outlive the product.
@@ -69,7 +69,8 @@ class Product {
   std::shared_ptr<const std::byte> PackConstant(const Context& context) const;
 
   // The task gives the grids, `width`, `count`, the strides of the taps, `finish`, and any `residual` and `scales`.
-  void Multiply(PanelTask task, const std::byte* packed, Share share = {}) const;
+  // The rest of it is overwritten: a copy would cost a small product dearly.
+  void Multiply(PanelTask& task, const std::byte* packed, Share share = {}) const;
 
  private:
   int64_t PanelChannels(int64_t panel) const;

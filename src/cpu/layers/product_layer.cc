@@ -69,7 +69,7 @@ class ProductLayer final : public Layer {
     const int64_t input_pixel = input_shape.channels * input_size;
     const int64_t output_pixel = output_shape.channels * output_size;
 
-    PanelTask task;
+    PanelTask task = blank_task_;
     task.width = part.width;
     task.count = task.width * (part.rows.StepsBefore(call.rows.end) - first_step);
     if (task.count == 0) return;
@@ -92,6 +92,7 @@ class ProductLayer final : public Layer {
   }
 
   std::vector<PackedPart> parts_;
+  PanelTask blank_task_;  // Copying this is quicker than clearing a new one.
   Finishing finishing_;
   bool can_add_;
   const PlanValue* residual_ = nullptr;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstring>
+#include <utility>
 
 namespace tl::cpu {
 namespace {
@@ -26,6 +27,7 @@ class Region::Task {
     const Layer& last = region_.last();
     const Plane output = PlaneOf(*last.output, last.output_shape, image_);
     for (size_t i = 0; i < region_.links_.size(); ++i) {
+      held_begin_[i] = held_end_[i] = 0;
       if (region_.links_[i].buffered) FillMargins(region_.links_[i]);
     }
     for (int64_t row = rows.begin; row < rows.end; row += region_.schedule_.band_rows) {
@@ -74,14 +76,13 @@ class Region::Task {
   Plane Refill(size_t index, Range wanted) {
     const Link& link = region_.links_[index];
     const Plane plane{memory_ + link.offset, wanted.begin, link.row_stride, link.layer->encoding};
-    Range& held = held_[index];
+    const Range held = {std::exchange(held_begin_[index], wanted.begin), std::exchange(held_end_[index], wanted.end)};
     int64_t next = wanted.begin;
     if (held.size() > 0 && held.end > wanted.begin) {
       next = held.end;
       std::memmove(plane.data, plane.data + (wanted.begin - held.begin) * link.row_stride,
                    static_cast<size_t>((held.end - wanted.begin) * link.row_stride));
     }
-    held = wanted;
     const int64_t height = link.layer->input_shape.height;
     const auto pad = [&](int64_t begin, int64_t end) {
       if (begin < end)
@@ -98,7 +99,10 @@ class Region::Task {
   std::byte* memory_;
   const DynamicScale* scales_;
   ThreadPool* pool_;  // Null unless threads part each layer.
-  std::array<Range, 2 * kMostRegionLayers> held_;
+
+  // The rows in each link's buffer. Only those in use are cleared, which a task of a few pixels notices.
+  std::array<int64_t, 2 * kMostRegionLayers> held_begin_;
+  std::array<int64_t, 2 * kMostRegionLayers> held_end_;
 };
 
 void Region::FindScales(const StepContext& context, DynamicScale* scales) const {
