@@ -81,6 +81,7 @@ int Main(int argc, char** argv) {
   CLI::App app("Runs neural networks.", "tensorling");
   app.set_version_flag("--version", "tensorling " + tensorling::version());
   app.require_subcommand(0, 1);
+  app.allow_windows_style_options(false);  // A path may begin with a slash.
   Arguments arguments;
 
   CLI::App& run = AddRunningCommand(app, "run", "Run a model once, from files to files", arguments);

@@ -12,7 +12,7 @@ if(WIN32)
 endif()
 if(MINGW)
   # No DLL of the compiler's is needed, and the same source gives the same file.
-  add_link_options(-static LINKER:--no-insert-timestamp)
+  add_link_options(-static LINKER:--no-insert-timestamp $<$<CONFIG:Release>:-s>)
   if(CMAKE_SIZEOF_VOID_P EQUAL 4)
     # Floats must round as on other targets, and callers align the stack to only four bytes.
     add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-msse2;-mfpmath=sse;-mstackrealign>")

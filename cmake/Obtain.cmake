@@ -88,6 +88,9 @@ endfunction()
 #   3. the upstream archive at URL.
 function(tensorling_obtain variable)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;FILE;MATCHES;SUBDIR;SYSTEM;CONDA;APT;URL" "")
+  # For the source archive, which has each where step 1 finds it.
+  set_property(GLOBAL APPEND PROPERTY TENSORLING_DEPENDENCIES ${variable})
+  set_property(GLOBAL PROPERTY TENSORLING_PLACE_OF_${variable} ${arg_NAME}/${arg_SUBDIR})
   if(${variable} AND EXISTS ${${variable}}/${arg_FILE})
     return()
   endif()

@@ -22,15 +22,15 @@ endfunction()
 
 # MinGW's own import library does not suit Microsoft's linker: on x86 it is refused under /SAFESEH.
 function(tensorling_add_msvc_import_library target definitions)
-  find_program(TENSORLING_LLVM_LIB NAMES llvm-lib llvm-lib-19 llvm-lib-18 llvm-lib-14)
-  if(NOT TENSORLING_LLVM_LIB)
-    message(STATUS "${target}.lib, for Visual Studio, is not made: it needs llvm-lib")
+  find_program(TENSORLING_LLVM_DLLTOOL llvm-dlltool)
+  if(NOT TENSORLING_LLVM_DLLTOOL)
+    message(STATUS "${target}.lib, for Visual Studio, is not made: it needs llvm-dlltool")
     return()
   endif()
   set(library $<TARGET_LINKER_FILE_DIR:${target}>/${target}.lib)
   add_custom_command(TARGET ${target} POST_BUILD VERBATIM
-    COMMAND ${TENSORLING_LLVM_LIB} /def:${definitions} /out:${library}
-            /machine:$<IF:$<EQUAL:${CMAKE_SIZEOF_VOID_P},8>,x64,x86>)
+    COMMAND ${TENSORLING_LLVM_DLLTOOL} -d ${definitions} -l ${library}
+            -m $<IF:$<EQUAL:${CMAKE_SIZEOF_VOID_P},8>,i386:x86-64,i386>)
   set_target_properties(${target} PROPERTIES TENSORLING_MSVC_IMPORT_LIBRARY ${library})
 endfunction()
 
@@ -61,11 +61,13 @@ function(tensorling_ship_library target)
     set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${stem}.map)
   endif()
   if(MINGW)
-    # The last option keeps the names of sections in the loaded image, where dll_runtime.cc looks for one.
     target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src/base/mingw/dll_runtime.cc)
-    target_link_options(${target} PRIVATE
-      LINKER:--wrap=$<IF:$<EQUAL:${CMAKE_SIZEOF_VOID_P},8>,__imp_TlsAlloc,_imp__TlsAlloc@0>
-      LINKER:--disable-long-section-names)
+    if(CMAKE_SIZEOF_VOID_P EQUAL 8)
+      target_link_options(${target} PRIVATE LINKER:--wrap=__imp_TlsAlloc)
+    else()
+      # Long names of sections are not in the loaded image, where dll_runtime.cc looks for one.
+      target_link_options(${target} PRIVATE LINKER:--wrap=_imp__TlsAlloc@0,--disable-long-section-names)
+    endif()
   endif()
   tensorling_add_version_resource(${target} "${arg_DESCRIPTION}")
 

@@ -42,7 +42,8 @@ need_wine32() {
 
 need_toolchain() {
   case $1 in
-    win64) need_packages g++-mingw-w64-x86-64-posix llvm wine wine64 ;;
+    # Without the preloader, the heap can land on an address that Wine needs, and the program then fails to start.
+    win64) need_packages g++-mingw-w64-x86-64-posix llvm wine wine64 wine64-preloader ;;
     win32)
       need_packages g++-mingw-w64-i686-posix llvm libc6-i386 libz-mingw-w64
       need_wine32

@@ -1,6 +1,7 @@
 #include "base/error.h"
 
 // fmt's own code is compiled here, once, so that no library has to be linked for it.
+#define FMT_STATIC_THOUSANDS_SEPARATOR ','  // Leaves out the C++ locales, which are large where they are linked in.
 #include <fmt/format-inl.h>
 
 template void fmt::detail::vformat_to(buffer<char>&, string_view, basic_format_args<format_context>, locale_ref);

@@ -1,4 +1,4 @@
-// Mends two faults of MinGW's runtime when it is linked into a DLL. Each DLL gets this file; no program needs it.
+// Mends faults of MinGW's runtime when it is linked into a DLL. Each DLL gets this file; no program needs it.
 #include <windows.h>
 
 #include <atomic>
@@ -15,6 +15,10 @@
 extern decltype(&TlsAlloc) system_tls_alloc TL_IMPORT_OF_TLS_ALLOC("__real_");
 extern decltype(&TlsAlloc) wrapped_tls_alloc TL_IMPORT_OF_TLS_ALLOC("__wrap_");
 
+namespace __gnu_cxx {
+void __freeres() noexcept;  // Frees the memory that libstdc++ sets aside for exceptions.
+}
+
 namespace {
 
 constexpr int kMostSlots = 8;
@@ -28,7 +32,8 @@ DWORD WINAPI TakeSlot() {
 }
 
 // The lowest priority runs last.
-__attribute__((destructor(101))) void ReturnSlots() {
+__attribute__((destructor(101))) void ReturnResources() {
+  __gnu_cxx::__freeres();
   for (int i = 0; i < slot_count && i < kMostSlots; ++i) TlsFree(slots[i]);
 }
 
