@@ -37,7 +37,9 @@ def main() -> None:
         print("| Model | Linux, ms | x64, ms | Win32, ms | x64 / Linux | Win32 / Linux |\n" + "|---" * 6 + "|")
         for model in arguments.models:
             words = [str(model), str(arguments.threads), str(arguments.seconds)]
-            rounds = [[float(subprocess.check_output(timer + words)) for timer in timers] for _ in range(arguments.rounds)]
+            rounds = [
+                [float(subprocess.check_output(timer + words)) for timer in timers] for _ in range(arguments.rounds)
+            ]
             linux, x64, x86 = map(min, zip(*rounds, strict=True))
             name = model.parent.name if model.stem == "model" else model.stem
             print(f"| {name} | {linux:.3f} | {x64:.3f} | {x86:.3f} | {x64 / linux:.2f} | {x86 / linux:.2f} |")

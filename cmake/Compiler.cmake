@@ -31,6 +31,10 @@ else()
   target_compile_options(tensorling_options INTERFACE
     $<$<COMPILE_LANGUAGE:CXX>:-Wall -Wextra -Wno-missing-field-initializers -Wno-psabi -ffp-contract=off -fno-math-errno
                               -ffunction-sections -fdata-sections>)
+  if(CMAKE_SIZEOF_VOID_P EQUAL 4)
+    # Sizes are int64_t and kernels take ptrdiff_t. Whatever has been allocated fits both.
+    target_compile_options(tensorling_options INTERFACE -Wno-narrowing)
+  endif()
   target_link_options(tensorling_options INTERFACE LINKER:--gc-sections)
 endif()
 

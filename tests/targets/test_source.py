@@ -10,7 +10,9 @@ def test_it_builds_with_nothing_downloaded(sdk):
     # Without optimisation, which halves the time. OFF stands for a program that is not installed.
     absent = [f"-DTENSORLING_{program}=OFF" for program in ("APT", "MICROMAMBA", "NVCC")]
     options = ["-DCMAKE_BUILD_TYPE=None", "-DTENSORLING_PRECOMPILE=ON", "-DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON"]
-    log = output_of("cmake", "-G", "Ninja", "-S", sdk.folder, *absent, *options, TENSORLING_DEPS_DIR=f"{sdk.folder}/.deps")
+    log = output_of(
+        "cmake", "-G", "Ninja", "-S", sdk.folder, *absent, *options, TENSORLING_DEPS_DIR=f"{sdk.folder}/.deps"
+    )
     assert "Getting" not in log
     cache = Path("CMakeCache.txt").read_text()
     places = re.findall(r"^[A-Z0-9]+_(?:INCLUDE|SOURCE)_DIR:PATH=(.*)", cache, re.MULTILINE)

@@ -28,7 +28,9 @@ def test_binaries_have_a_version_resource(sdk):
     for binary in sdk.binaries():
         assert "VERSIONINFO" in output_of("llvm-readobj", "--coff-resources", binary)
         for key, value in (("FileVersion", VERSION), ("OriginalFilename", binary.name)):
-            assert re.search(re.escape(key.encode("utf-16-le")) + b"\0+" + re.escape(value.encode("utf-16-le")), binary.read_bytes())
+            assert re.search(
+                re.escape(key.encode("utf-16-le")) + b"\0+" + re.escape(value.encode("utf-16-le")), binary.read_bytes()
+            )
 
 
 def test_the_property_sheet_names_files_of_the_sdk(sdk):
@@ -46,10 +48,22 @@ def test_demo_bat(sdk):
 
 def test_a_client_for_the_msvc_abi(sdk, client_options):
     processor, linker_options = ("x86_64", []) if TARGET == "win64" else ("i686", ["/safeseh"])
-    output_of("clang", f"--target={processor}-pc-windows-msvc", "-ffreestanding", "-c", *client_options, "-o", "client.obj")
+    Path("stdlib.h").touch()  # The headers include it for their users' sake.
+    output_of(
+        "clang",
+        f"--target={processor}-pc-windows-msvc",
+        "-ffreestanding",
+        "-I.",
+        "-c",
+        *client_options,
+        "-o",
+        "client.obj",
+    )
     Path("lib").symlink_to(sdk.folder / "lib")
     libraries = [f"lib/{name}.lib" for name in LIBRARIES]
-    output_of("lld-link", "/nodefaultlib", "/entry:main", "/subsystem:console", *linker_options, "client.obj", *libraries)
+    output_of(
+        "lld-link", "/nodefaultlib", "/entry:main", "/subsystem:console", *linker_options, "client.obj", *libraries
+    )
     sdk.deploy()
     run("client.exe")
 
@@ -59,7 +73,17 @@ def test_a_mingw_client_with_its_own_allocator(sdk, scores, flags):
     """It uses the compiler's DLLs, as Qt programs do."""
     compiler = tool("CXX_COMPILER")
     options = [f"-I{sdk.folder}/include", f"-L{sdk.folder}/lib", *(f"-l{name}" for name in LIBRARIES)]
-    output_of(compiler, "-std=c++11", *flags.split(), CLIENTS / "own_allocator.cc", *options, "-static-libstdc++", "-shared-libgcc", "-o", "client.exe")
+    output_of(
+        compiler,
+        "-std=c++11",
+        *flags.split(),
+        CLIENTS / "own_allocator.cc",
+        *options,
+        "-static-libstdc++",
+        "-shared-libgcc",
+        "-o",
+        "client.exe",
+    )
     for name in ("libgcc_s_seh-1.dll" if TARGET == "win64" else "libgcc_s_dw2-1.dll", "libwinpthread-1.dll"):
         shutil.copy(output_of(compiler, f"-print-file-name={name}").strip(), ".")
     sdk.deploy()
@@ -89,7 +113,12 @@ def test_the_hosts_floating_point_traps_are_masked_and_restored(host):
 
 @pytest.mark.parametrize(
     ("name", "encoding"),
-    [("模型 é/m.tflite", "utf-8"), ("modèle/m.tflite", "cp1252"), ("Ã©/m.tflite", "cp1252"), (("d" * 90 + "/") * 4 + "m", "utf-8")],
+    [
+        ("模型 é/m.tflite", "utf-8"),
+        ("modèle/m.tflite", "cp1252"),
+        ("Ã©/m.tflite", "cp1252"),
+        (("d" * 90 + "/") * 4 + "m", "utf-8"),
+    ],
     ids=["utf-8", "ansi", "ansi that is valid utf-8", "long"],
 )
 def test_paths(sdk, host, name, encoding):

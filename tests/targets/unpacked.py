@@ -37,7 +37,9 @@ def tool(name):
     found = "".join(file.read_text() for file in (ROOT / "build" / TARGET).glob("CMakeFiles/*/CMakeC*Compiler.cmake"))
     if match := re.search(rf'^set\(CMAKE_{name} "(.+)"', found, re.MULTILINE):
         return match[1]
-    return re.search(rf"^CMAKE_{name}:\w+=(.+)", (ROOT / "build" / TARGET / "CMakeCache.txt").read_text(), re.MULTILINE)[1]
+    return re.search(
+        rf"^CMAKE_{name}:\w+=(.+)", (ROOT / "build" / TARGET / "CMakeCache.txt").read_text(), re.MULTILINE
+    )[1]
 
 
 def listed_exports(library):
