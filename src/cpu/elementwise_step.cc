@@ -60,6 +60,25 @@ Run RunPatterned(const SpanOp& op, int pattern, const Layout& layout) {
   };
 }
 
+// The elements that share each of the second input's, if that has the leading dimensions of the first; otherwise 0.
+int64_t HeldLength(const SpanOp& op, const Shape& output) {
+  if (op.inputs.size() != 2 || op.inputs[0]->count() != output.count() || output.count() == 0) return 0;
+  const Shape& shape = op.inputs[1]->shape;
+  int ones = 0;
+  while (ones < shape.rank() && shape[shape.rank() - 1 - ones] == 1) ++ones;
+  const int64_t length = output.Count(output.rank() - ones, output.rank());
+  return length * shape.count() == output.count() ? length : 0;
+}
+
+Run RunHeld(const SpanOp& op, int64_t length, const Layout& layout) {
+  return [op, length, layout](const StepContext& context) {
+    Share(context.pool, layout.count, length, layout.cost, [&](int64_t first, int64_t count) {
+      const auto& [a, b, unused] = layout.inputs;
+      op.kernel({{a.At(first), b.At(first / length)}, layout.y.At(first), count, -1, length, true}, op.settings);
+    });
+  };
+}
+
 // Operands that are not in a row are spread out a block at a time, so short runs still fill vectors.
 Run RunBroadcast(const SpanOp& op, const std::vector<BroadcastReader>& readers, const Layout& layout) {
   static constexpr int64_t kBlock = 1024;
@@ -88,6 +107,8 @@ bool AccelerateElementwise(const PlanNode& node, const Context& context, Step& s
     step.run = RunAligned(op, layout);
   } else if (const std::optional<int> pattern = PatternedOp::FindPattern(op, y.shape)) {
     step.run = RunPatterned(op, *pattern, layout);
+  } else if (const int64_t length = HeldLength(op, y.shape); length * layout.inputs[0].element_size >= 32) {
+    step.run = RunHeld(op, length, layout);
   } else {
     std::vector<BroadcastReader> readers;
     for (const PlanValue* input : op.inputs) {

@@ -17,6 +17,7 @@ struct Span {
   // Of a kernel with two inputs, the one with this number starts over after each `period` elements.
   int periodic = -1;
   int64_t period = 0;
+  bool held = false;  // Instead, the second input has one element for each period.
 };
 
 // Each kernel reads what it needs of these.
@@ -34,18 +35,20 @@ using SpanKernel = void (*)(const Span& span, const SpanSettings& settings);
 struct WordKernels {
   SpanKernel (*unary)(Unary::Kind);  // Float32.
   SpanKernel (*binary)(Binary::Kind, DType);
-  SpanKernel (*compare)(Compare::Kind);  // Float32.
-  SpanKernel select;                     // Any elements of four bytes.
+  SpanKernel (*compare)(Compare::Kind, DType);
+  SpanKernel power;   // Float32 to the power `alpha`, a whole number above 0.
+  SpanKernel select;  // Any elements of four bytes.
 };
 TL_DECLARE_KERNELS(WordKernels);
 
 struct ByteKernels {
-  SpanKernel (*binary)(Binary::Kind);  // In the float32 form of QuantizedBinary.
-  SpanKernel sum;                      // In its integer form.
-  SpanKernel look_up;                  // table[x]
-  SpanKernel flip;                     // x ^ flip
-  SpanKernel quantize;
-  SpanKernel dequantize;
+  SpanKernel (*binary)(Binary::Kind, DType);  // In the float32 form of QuantizedBinary.
+  SpanKernel sum;                             // In its integer form.
+  SpanKernel (*order)(Binary::Kind);          // The maximum and minimum of stored bytes, and logic on bools.
+  SpanKernel look_up;                         // table[x]
+  SpanKernel flip;                            // x ^ flip
+  SpanKernel (*quantize)(DType to);
+  SpanKernel (*dequantize)(DType from);
   SpanKernel (*cast)(DType from, DType to);
 };
 TL_DECLARE_KERNELS(ByteKernels);

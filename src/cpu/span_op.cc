@@ -31,29 +31,56 @@ SpanOp Tabulate(const PlanNode& node, size_t operand, const ByteKernels& kernels
   return op;
 }
 
+bool IsConstantScalar(const PlanValue& value) { return value.constant && value.count() == 1; }
+
 SpanOp QuantizedBinaryOp(const Binary& binary, const PlanNode& node, const ByteKernels& kernels) {
-  const auto quantized = QuantizedBinary::Of(binary, *node.inputs[0], *node.inputs[1], *node.outputs[0]);
-  const SpanKernel kernel = quantized.shift != 0 ? kernels.sum : kernels.binary(binary.kind);
-  for (size_t i = 0; i < 2; ++i) {
-    const PlanValue& other = *node.inputs[1 - i];
-    if (other.constant && other.count() == 1) return Tabulate(node, i, kernels);
+  const PlanValue& a = *node.inputs[0];
+  const PlanValue& b = *node.inputs[1];
+  const PlanValue& y = *node.outputs[0];
+  if (a.dtype != y.dtype || binary.IgnoresScale()) return {};
+  const bool bytes = Is8Bit(a.dtype);
+  if (bytes && (IsConstantScalar(a) || IsConstantScalar(b)))
+    return Tabulate(node, IsConstantScalar(b) ? 0 : 1, kernels);
+  const auto quantized = QuantizedBinary::Of(binary, a, b, y);
+  SpanKernel kernel = quantized.shift != 0 ? kernels.sum : kernels.binary(binary.kind, a.dtype);
+  const bool one_scale = *a.quantization == *b.quantization && *a.quantization == *y.quantization;
+  const SpanKernel unscaled = kernels.order(binary.kind);
+  if (unscaled != nullptr && bytes && one_scale && binary.clamp == Clamp{}) kernel = unscaled;
+  return {kernel, {.quantized = quantized, .flip = FlipOf(a.dtype)}, node.inputs};
+}
+
+SpanOp BinaryOp(const Binary& binary, const PlanNode& node, const WordKernels& words, const ByteKernels& bytes) {
+  const PlanValue& a = *node.inputs[0];
+  const PlanValue& b = *node.inputs[1];
+  if (IsQuantized(a)) return QuantizedBinaryOp(binary, node, bytes);
+  if (binary.clamp == Clamp{}) {
+    if (SizeOf(a.dtype) == 1) return {bytes.order(binary.kind), {.flip = FlipOf(a.dtype)}, node.inputs};
+    if (binary.kind == Binary::Kind::kPow && a.dtype == DType::kF32 && IsConstantScalar(b)) {
+      const float exponent = *b.as<float>();
+      if (exponent >= 1 && exponent <= 8 && exponent == std::floor(exponent))
+        return {words.power, {.alpha = exponent}, {node.inputs[0]}};
+    }
+  } else if (a.dtype != DType::kF32) {
+    return {};
   }
-  return {kernel, {.quantized = quantized, .flip = FlipOf(node.inputs[0]->dtype)}, node.inputs};
+  return {words.binary(binary.kind, a.dtype), {binary.clamp}, node.inputs};
 }
 
 SpanOp ConvertOp(const PlanNode& node, const ByteKernels& kernels) {
   const PlanValue& x = *node.inputs[0];
   const PlanValue& y = *node.outputs[0];
   const auto has_one_scale = [](const TensorType& type) {
-    return Is8Bit(type.dtype) && IsQuantized(type) && type.quantization->per_tensor();
+    return IsQuantized(type) && type.quantization->per_tensor();
   };
-  if (has_one_scale(x) && has_one_scale(y)) return Tabulate(node, 0, kernels);
+  if (has_one_scale(x) && has_one_scale(y) && Is8Bit(x.dtype) && Is8Bit(y.dtype)) return Tabulate(node, 0, kernels);
   if (x.dtype == DType::kF32 && has_one_scale(y)) {
-    return {kernels.quantize, {.quantized = {.range = QuantizedRange::Of(y), .y_scale = 1 / y.scale()}}, node.inputs};
+    return {kernels.quantize(y.dtype),
+            {.quantized = {.range = QuantizedRange::Of(y), .y_scale = 1 / y.scale()}},
+            node.inputs};
   }
   if (has_one_scale(x) && y.dtype == DType::kF32) {
     const QuantizedBinary quantized{.a_zero_point = x.zero_point(), .a_scale = x.scale()};
-    return {kernels.dequantize, {.quantized = quantized, .flip = FlipOf(x.dtype)}, node.inputs};
+    return {kernels.dequantize(x.dtype), {.quantized = quantized, .flip = FlipOf(x.dtype)}, node.inputs};
   }
   return {};
 }
@@ -72,14 +99,12 @@ SpanOp SpanOp::Of(const PlanNode& node, Isa isa) {
   const PlanValue& x = *node.inputs[0];
   const PlanValue& y = *node.outputs[0];
   if (const auto* unary = op.As<Unary>()) {
-    if (Is8Bit(x.dtype)) return Tabulate(node, 0, bytes);
+    if (SizeOf(x.dtype) == 1) return Tabulate(node, 0, bytes);
     if (x.dtype == DType::kF32) return {words.unary(unary->kind), {unary->clamp, unary->alpha}, node.inputs};
   } else if (const auto* binary = op.As<Binary>()) {
-    if (Is8Bit(x.dtype) && IsQuantized(x) && !binary->IgnoresScale()) return QuantizedBinaryOp(*binary, node, bytes);
-    if (x.dtype == DType::kF32 || binary->clamp == Clamp{})
-      return {words.binary(binary->kind, x.dtype), {binary->clamp}, node.inputs};
+    return BinaryOp(*binary, node, words, bytes);
   } else if (const auto* compare = op.As<Compare>()) {
-    if (x.dtype == DType::kF32) return {words.compare(compare->kind), {}, node.inputs};
+    return {words.compare(compare->kind, x.dtype), {}, node.inputs};
   } else if (op.As<Select>() != nullptr) {
     if (SizeOf(y.dtype) == 4) return {words.select, {}, node.inputs};
   } else if (op.As<Convert>() != nullptr) {
@@ -127,7 +152,9 @@ void PatternedOp::Tile(std::byte* tile, int64_t count) const {
 void PatternedOp::Run(const void* x, void* y, int64_t count) const {
   Span span{{x, x}, y, count, pattern_, tile_count_};
   alignas(kAlignment) std::byte tile[kMaxTileBytes];
-  if (tile_) {
+  if (period_ == 1 && pattern_ == 1) {
+    span = {{x, op_.inputs[1]->data}, y, count, -1, count, true};
+  } else if (tile_) {
     span.inputs[pattern_] = tile_.get();
   } else if (tile_count_ == period_) {
     span.inputs[pattern_] = op_.inputs[pattern_]->data;

@@ -12,7 +12,7 @@ namespace tl::cpu {
 struct SpanOp {
   SpanKernel kernel = nullptr;
   SpanSettings settings;
-  std::vector<PlanValue*> inputs;  // Those of the node, but for a constant that went into a table.
+  std::vector<PlanValue*> inputs;  // Those of the node, but for a constant that went into the settings.
 
   // Without a kernel for the node, `kernel` is null.
   static SpanOp Of(const PlanNode& node, Isa isa);

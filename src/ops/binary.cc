@@ -107,8 +107,8 @@ void RunIn(Binary::Kind kind, const RunContext& context, const PairFormats& form
   MapPairs<Wide>(context, formats, [&](Wide* a, const Wide* b, int64_t count) { Apply(kind, a, b, count); });
 }
 
-void Run8Bit(const Binary& op, const RunContext& context) {
-  const DType dtype = context.output().dtype;
+void RunQuantized(const Binary& op, const RunContext& context) {
+  const DType dtype = context.input(0).dtype;
   const auto q = QuantizedBinary::Of(op, context.input(0), context.input(1), context.output());
   if (q.shift != 0) {
     const NumberFormat stored(dtype);
@@ -122,7 +122,7 @@ void Run8Bit(const Binary& op, const RunContext& context) {
     return;
   }
   const PairFormats formats{
-      {dtype, q.a_scale, {q.a_zero_point}}, {dtype, q.b_scale, {q.b_zero_point}}, {dtype, 1, q.range}};
+      {dtype, q.a_scale, {q.a_zero_point}}, {dtype, q.b_scale, {q.b_zero_point}}, {context.output().dtype, 1, q.range}};
   MapPairs<float>(context, formats, [&](float* a, const float* b, int64_t count) {
     Apply(op.kind, a, b, count);
     for (int64_t i = 0; i < count; ++i) a[i] *= q.y_scale;
@@ -136,7 +136,7 @@ QuantizedBinary QuantizedBinary::Of(const Binary& op, const TensorType& a, const
   const float a_ratio = a.scale() / y.scale();
   const float b_ratio = b.scale() / y.scale();
   const float ratio = std::max(a_ratio, b_ratio);
-  if ((op.kind == kAdd || op.kind == kSub) && ratio >= 0x1p-10F && ratio < 256) {
+  if (Is8Bit(a.dtype) && (op.kind == kAdd || op.kind == kSub) && ratio >= 0x1p-10F && ratio < 256) {
     q.shift = 20 - std::ilogb(ratio);
     q.a_multiplier = static_cast<int32_t>(std::lrint(std::ldexp(a_ratio, q.shift)));
     q.b_multiplier = static_cast<int32_t>(std::lrint(std::ldexp(op.kind == kSub ? -b_ratio : b_ratio, q.shift)));
@@ -177,8 +177,8 @@ void Binary::Run(RunContext& context) const {
   if (IsInteger(a.dtype) && IgnoresScale()) {
     return RunIn<int64_t>(kind, context, {stored, stored, NumberFormat(TensorType{a.dtype}, clamp)});
   }
-  if (Is8Bit(a.dtype) && IsQuantized(a)) return Run8Bit(*this, context);
-  const PairFormats formats{NumberFormat(a), NumberFormat(context.input(1)), NumberFormat(context.output(), clamp)};
+  if (IsQuantized(a)) return RunQuantized(*this, context);
+  const PairFormats formats{stored, stored, NumberFormat(context.output(), clamp)};
   WithWideType(a, [&]<class Wide>(Wide) { RunIn<Wide>(kind, context, formats); });
 }
 

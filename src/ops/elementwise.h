@@ -77,8 +77,8 @@ struct Binary {
   void Run(RunContext& context) const;
 };
 
-// The arithmetic of a Binary on 8-bit operands, which vector kernels reproduce bit for bit. Below, a and b are stored
-// values less their zero points.
+// The arithmetic of a Binary on quantised operands, which vector kernels reproduce bit for bit. Below, a and b are
+// stored values less their zero points.
 struct QuantizedBinary {
   int32_t a_zero_point = 0;
   int32_t b_zero_point = 0;

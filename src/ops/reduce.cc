@@ -231,12 +231,14 @@ void CumulativeSum::Run(RunContext& context) const {
         const int64_t steps = std::min(steps_per_block, split.length - done);
         const int64_t at = offset + (reverse ? split.length - done - steps : done) * split.inner;
         format.Load(ElementAddress(x, at), steps * width, numbers);
-        for (int64_t step = 0; step < steps; ++step) {
-          Wide* row = numbers + (reverse ? steps - 1 - step : step) * width;
-          for (int64_t i = 0; i < width; ++i) {
-            const Wide before = std::exchange(totals[i], Plus(totals[i], row[i]));
-            row[i] = exclusive ? before : totals[i];
+        for (int64_t i = 0; i < width; ++i) {
+          Wide total = totals[i];
+          for (int64_t step = 0; step < steps; ++step) {
+            Wide& number = numbers[(reverse ? steps - 1 - step : step) * width + i];
+            const Wide before = std::exchange(total, Plus(total, number));
+            number = exclusive ? before : total;
           }
+          totals[i] = total;
         }
         format.Store(numbers, steps * width, ElementAddress(context.output(), at));
       }

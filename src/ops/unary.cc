@@ -83,14 +83,15 @@ void InterpolateInt16(const Unary& op, const Tensor& x, const Tensor& y) {
 }
 
 // The sigmoid in units of 2^-16, at arguments 1/24 apart.
-const std::array<int32_t, 256>& SigmoidKnots() {
+const std::array<int32_t, 257>& SigmoidKnots() {
   static const auto kKnots = [] {
     const auto at = [](double knot) { return 65536 * Sigmoid(knot / 24); };
-    std::array<int32_t, 256> knots{};
-    for (int i = 0; i < 256; ++i) {
+    std::array<int32_t, 257> knots{};
+    for (int i = 0; i < 255; ++i) {
       const double sag = at(i) - (at(i - 0.5) + at(i + 0.5)) / 2;
       knots[i] = static_cast<int32_t>(std::lrint(at(i) + sag / 2));
     }
+    knots[255] = knots[256] = 65535;
     return knots;
   }();
   return kKnots;
@@ -107,12 +108,12 @@ void SigmoidInt16(bool tanh, const Tensor& x, const Tensor& y) {
   const auto& knots = SigmoidKnots();
   std::transform(x.as<int16_t>(), x.as<int16_t>() + x.count(), y.as<int16_t>(), [&](int16_t stored) {
     const int64_t argument = (stored * multiplier + (int64_t{1} << shift) / 2) >> shift;
-    const int64_t piece = std::abs(argument) >> bits;
+    const int64_t piece = std::min<int64_t>(std::abs(argument) >> bits, 255);
     const int64_t within = std::abs(argument) - (piece << bits);
-    const int64_t sigmoid = piece >= 255 ? (tanh ? 65535 : 65534) << bits
-                                         : (knots[piece] << bits) + within * (knots[piece + 1] - knots[piece]);
-    const int64_t positive = tanh ? ((sigmoid + 128) >> 8) - 32768 : (sigmoid + 512) >> 10;
-    return static_cast<int16_t>(argument >= 0 ? positive : (tanh ? 0 : 32768) - positive);
+    const int64_t sigmoid = (knots[piece] << bits) + within * (knots[piece + 1] - knots[piece]);
+    const int64_t positive = tanh ? ((sigmoid + 128) >> 8) - 32768 : std::min<int64_t>((sigmoid + 512) >> 10, 32767);
+    const int64_t middle = tanh ? 0 : 16384;
+    return static_cast<int16_t>(middle + (positive - middle) * ((argument >> 63) | 1));
   });
 }
 

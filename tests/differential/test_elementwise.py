@@ -144,9 +144,11 @@ def test_arithmetic(op, dtype):
 def test_quantized_arithmetic(op, dtype):
     for i, (a, b) in enumerate([*SHAPES, HIGH_RANK]):
         table = options(f"{op.title()}Options", fused_activation_function=i % 4)
-        divisor = random(dtype, b)
-        second = fed(np.where(divisor == ZERO[dtype], dtype(1), divisor), SCALE[dtype] * 0.7, ZERO[dtype])
-        check(op, [real(dtype, a), second], result(dtype, 1.9), table)
+        x, y = random(dtype, a), random(dtype, b)
+        if op == "DIV":  # LiteRT's integer division overflows on the smallest dividends.
+            x, y = (np.where(np.abs(v.astype(I32) - ZERO[dtype]) < 4, dtype(50), v) for v in (x, y))
+        inputs = [fed(x, SCALE[dtype], ZERO[dtype]), fed(y, SCALE[dtype] * 0.7, ZERO[dtype])]
+        check(op, inputs, result(dtype, 1.9), table)
 
 
 @pytest.mark.parametrize("op", ["ADD", "SUB"])

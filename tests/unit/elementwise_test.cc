@@ -43,10 +43,15 @@ Tensor RandomOf(DType dtype, const Shape& shape) {
 Tensor OutputOf(DType dtype) { return Is8Bit(dtype) ? Like(dtype, RandomScale(), RandomZero(dtype)) : Like(dtype); }
 
 std::vector<std::pair<Shape, Shape>> BroadcastCases() {
-  return {{{131}, {131}},      {{3}, {}},           {{1}, {2, 700}},         {{9, 41, 3}, {3}},
-          {{16}, {5, 7, 16}},  {{30, 67}, {1, 67}}, {{3, 1300}, {1300}},     {{700, 3}, {700, 1}},
-          {{5, 1}, {5, 1100}}, {{37, 1}, {1, 45}},  {{3, 50, 9}, {3, 1, 9}}, {{2, 1, 3, 1, 5, 1}, {4, 1, 6, 1, 7}},
-          {{0, 3}, {3}},       {{40, 70, 24}, {24}}};
+  return {{{131}, {131}},          {{3}, {}},
+          {{1}, {2, 700}},         {{9, 41, 3}, {3}},
+          {{16}, {5, 7, 16}},      {{30, 67}, {1, 67}},
+          {{3, 1300}, {1300}},     {{700, 3}, {700, 1}},
+          {{5, 1}, {5, 1100}},     {{37, 1}, {1, 45}},
+          {{3, 50, 9}, {3, 1, 9}}, {{2, 1, 3, 1, 5, 1}, {4, 1, 6, 1, 7}},
+          {{0, 3}, {3}},           {{3, 5, 70}, {3, 5, 1}},
+          {{3, 5, 70}, {5, 1}},    {{6, 2, 33}, {6, 1, 1}},
+          {{40, 70, 24}, {24}}};
 }
 
 TEST(Unary, VectorFunctionsAreAccurateAtEveryMagnitude) {
@@ -98,6 +103,30 @@ TEST(Binary, FastKernels) {
   }
 }
 
+TEST(Binary, FastKernelsOfOtherTypes) {
+  for (const auto& [a, b] : BroadcastCases()) {
+    for (const B kind : {B::kAdd, B::kSub, B::kMul}) {
+      CheckOp({Title(kind, a, b),
+               Binary{kind},
+               {Quantized(Random(kI16, a), 1e-4F, 0), Quantized(Random(kI16, b), 3e-5F, 7)},
+               {Like(kI16, 9e-5F, -3)}});
+    }
+    for (const B kind : {B::kMaximum, B::kMinimum}) {
+      CheckOp({Title(kind, a, b),
+               Binary{kind},
+               {Quantized(Random(kI8, a), 0.3F, 5), Quantized(Random(kI8, b), 0.3F, 5)},
+               {Like(kI8, 0.3F, 5)}});
+      CheckOp({Title(kind, a, b), Binary{kind}, {Random(kU8, a), Random(kU8, b)}, {Like(kU8)}});
+    }
+    for (const B kind : {B::kLogicalAnd, B::kLogicalOr}) {
+      CheckOp({Title(kind, a, b), Binary{kind}, {Random(kBool, a), Random(kBool, b)}, {Like(kBool)}});
+    }
+  }
+  for (const double exponent : {1.0, 3.0, 8.0, 2.5}) {
+    CheckOp({"power", Binary{B::kPow}, {Random(kF32, {70}, -3, 3), Constant(Floats({}, {exponent}))}, {Like(kF32)}});
+  }
+}
+
 TEST(Binary, SpecialValuesAgreeOnEveryPath) {
   const std::vector<double> values = {kNaN, kInf, -kInf, 0, -2, 3};
   for (const B kind : kVectorBinaries) {
@@ -146,6 +175,7 @@ TEST(CompareAndSelect, FastKernels) {
   for (const auto& [a, b] : BroadcastCases()) {
     const Compare op{static_cast<Compare::Kind>(RandomInt(0, 5))};
     CheckOp({Title(op.kind, a, b), op, {Random(kF32, a), Random(kF32, b)}, {Like(kBool)}});
+    CheckOp({Title(op.kind, a, b), op, {Random(kI32, a), Random(kI32, b)}, {Like(kBool)}});
     CheckOp({Title(0, a, b), Select{}, {Random(kBool, a), Random(kF32, b), Random(kF32, a)}, {Like(kF32)}});
   }
   CheckOp({"by rows", Select{true}, {Random(kBool, {9}), Random(kF32, {9, 9}), Random(kF32, {9, 9})}, {Like(kF32)}});
@@ -159,12 +189,16 @@ TEST(ConvertAndCast, FastKernels) {
       CheckOp({name, Cast{}, {Random(from, {333}, -400, 400)}, {Like(to)}});
       if (from != kI32 && to != kI32) CheckOp({name, Convert{}, {RandomOf(from, {333})}, {OutputOf(to)}});
     }
+    CheckOp({"bools", Cast{}, {Random(kBool, {77})}, {Like(to)}});
+    CheckOp({"longs", Cast{}, {Random(kI64, {77}, -1e12, 1e12)}, {Like(to)}});
     CheckOp({"wild cast", Cast{}, {wild}, {Like(to)}});
   }
   CheckOp({"wild",
            Convert{},
            {wild},
            {Quantized(Values(kI8, {10}, {-128, 127, -128, 127, -128, 127, -128, 1, 3, -1}), 1, 1)}});
+  CheckOp({"to int16", Convert{}, {RandomOf(kF32, {99})}, {Like(kI16, 2e-4F, 5)}});
+  CheckOp({"from int16", Convert{}, {Quantized(Random(kI16, {99}), 2e-4F, 5)}, {Like(kF32)}, "", 0});
   CheckOp({"sign only", Convert{}, {Quantized(Random(kU8, {99}), 0.5F, 130)}, {Like(kI8, 0.5F, 2)}});
 }
 

@@ -1,4 +1,4 @@
-// Elementwise kernels for int8 and uint8, and conversions between element types.
+// Elementwise kernels for quantised numbers and bools, and conversions between element types.
 #include "cpu/span_kernels.h"
 // clang-format off
 #include "cpu/simd/pairs.h"
@@ -17,23 +17,58 @@ HWY_INLINE void ForEach(D d, const Span& span, const Function& function) {
       span.count, [&, x = span.inputs[0], y = span.y](auto at) HWY_ATTR { at.Store(function(at.Load(d, x)), y); });
 }
 
-template <auto kKind>
-struct ScaledBinary {
-  static HWY_FLATTEN void Run(const Span& span, const SpanSettings& settings) {
-    const QuantizedBinary& q = settings.quantized;
-    constexpr bool kUnscaled = kKind == Binary::Kind::kMul;
-    const ByteScaler left(settings.flip, q.a_zero_point, kUnscaled ? 1 : q.a_scale);
-    const ByteScaler right(settings.flip, q.b_zero_point, kUnscaled ? 1 : q.b_scale);
-    const ByteRounder round(q.range);
-    const Floats scale = Splat(q.y_scale);
-    ForPairs(kWordBytes, span,
-             [&](auto a, auto b) HWY_ATTR { return round(hn::Mul(Combine<kKind>(left(a), right(b)), scale)); });
+template <class T>
+struct Scaled {
+  template <auto kKind>
+  struct Kernel {
+    static HWY_FLATTEN void Run(const Span& span, const SpanSettings& settings) {
+      const QuantizedBinary& q = settings.quantized;
+      constexpr bool kUnscaled = kKind == Binary::Kind::kMul;
+      const Scaler left(settings.flip, q.a_zero_point, kUnscaled ? 1 : q.a_scale);
+      const Scaler right(settings.flip, q.b_zero_point, kUnscaled ? 1 : q.b_scale);
+      const Rounder<T> round(q.range);
+      const Floats scale = Splat(q.y_scale);
+      ForPairs(WordTag<T>(), span,
+               [&](auto a, auto b) HWY_ATTR { return round(hn::Mul(Combine<kKind>(left(a), right(b)), scale)); });
+    }
+  };
+
+  static HWY_FLATTEN void Quantize(const Span& span, const SpanSettings& settings) {
+    const Rounder<T> round(settings.quantized.range);
+    ForEach(kFloats, span,
+            [&, scale = Splat(settings.quantized.y_scale)](Floats x) HWY_ATTR { return round(hn::Mul(x, scale)); });
+  }
+
+  static HWY_FLATTEN void Dequantize(const Span& span, const SpanSettings& settings) {
+    ForEach(WordTag<T>(), span, Scaler(settings.flip, settings.quantized.a_zero_point, settings.quantized.a_scale));
   }
 };
 
-SpanKernel ChooseBinary(Binary::Kind kind) {
+SpanKernel ChooseBinary(Binary::Kind kind, DType dtype) {
   using enum Binary::Kind;
-  return KernelFor<ScaledBinary, kMul, kDiv, kMaximum, kMinimum, kSquaredDifference, kPrelu>(kind);
+  if (dtype == DType::kI16) return KernelFor<Scaled<int16_t>::Kernel, kAdd, kSub, kMul>(kind);
+  return KernelFor<Scaled<uint8_t>::Kernel, kMul, kDiv, kMaximum, kMinimum, kSquaredDifference, kPrelu>(kind);
+}
+SpanKernel ChooseQuantize(DType to) { return Is8Bit(to) ? Scaled<uint8_t>::Quantize : Scaled<int16_t>::Quantize; }
+SpanKernel ChooseDequantize(DType from) {
+  return Is8Bit(from) ? Scaled<uint8_t>::Dequantize : Scaled<int16_t>::Dequantize;
+}
+
+template <auto kKind>
+struct Order {
+  static HWY_FLATTEN void Run(const Span& span, const SpanSettings& settings) {
+    using enum Binary::Kind;
+    constexpr auto kExtreme = kKind == kMaximum || kKind == kLogicalOr ? kMaximum : kMinimum;
+    ForPairs(kBytes, span, [flip = hn::Set(kBytes, settings.flip)](Bytes a, Bytes b) HWY_ATTR {
+      if constexpr (kKind != kExtreme) return hn::Min(Combine<kExtreme>(a, b), hn::Set(kBytes, 1));
+      return hn::Xor(Combine<kExtreme>(hn::Xor(a, flip), hn::Xor(b, flip)), flip);
+    });
+  }
+};
+
+SpanKernel ChooseOrder(Binary::Kind kind) {
+  using enum Binary::Kind;
+  return KernelFor<Order, kMaximum, kMinimum, kLogicalAnd, kLogicalOr>(kind);
 }
 
 HWY_INLINE Shorts Alternating(int32_t even, int32_t odd) {
@@ -123,14 +158,17 @@ HWY_FLATTEN void Flip(const Span& span, const SpanSettings& settings) {
   ForEach(kBytes, span, [flip = hn::Set(kBytes, settings.flip)](Bytes x) HWY_ATTR { return hn::Xor(x, flip); });
 }
 
-HWY_FLATTEN void Quantize(const Span& span, const SpanSettings& settings) {
-  const ByteRounder round(settings.quantized.range);
-  ForEach(kFloats, span,
-          [&, scale = Splat(settings.quantized.y_scale)](Floats x) HWY_ATTR { return round(hn::Mul(x, scale)); });
+template <class To>
+HWY_FLATTEN void CastBools(const Span& span, const SpanSettings& /*settings*/) {
+  ForEach(kWordBytes, span, [&](auto x) HWY_ATTR {
+    const auto is_false = hn::RebindMask(WordTag<To>(), hn::Eq(hn::PromoteTo(kInts, x), hn::Zero(kInts)));
+    return hn::IfThenZeroElse(is_false, hn::Set(WordTag<To>(), 1));
+  });
 }
 
-HWY_FLATTEN void Dequantize(const Span& span, const SpanSettings& settings) {
-  ForEach(kWordBytes, span, ByteScaler(settings.flip, settings.quantized.a_zero_point, settings.quantized.a_scale));
+HWY_FLATTEN void NarrowLongs(const Span& span, const SpanSettings& /*settings*/) {
+  using Longs = hn::ScalableTag<uint64_t>;
+  ForEach(Longs(), span, [&](auto x) HWY_ATTR { return hn::TruncateTo(hn::Rebind<uint32_t, Longs>(), x); });
 }
 
 template <class From, class To>
@@ -143,10 +181,10 @@ HWY_FLATTEN void CastSpan(const Span& span, const SpanSettings& /*settings*/) {
     } else if constexpr (hwy::IsFloat<To>()) {
       return hn::ConvertTo(kFloats, x);
     } else if constexpr (!hwy::IsFloat<From>()) {
-      return LowBytes(x);
+      return LowBits(x);
     } else if constexpr (sizeof(To) == 1) {
       const Floats bounded = AtLeast(AtMost(Splat(hwy::LimitsMax<To>()), x), Splat(hwy::LimitsMin<To>()));
-      return LowBytes(hn::ConvertInRangeTo(kInts, bounded));
+      return LowBits(hn::ConvertInRangeTo(kInts, bounded));
     } else {
       return hn::ConvertTo(kInts, AtMost(Splat(0x1p31F), x));
     }
@@ -160,11 +198,19 @@ SpanKernel ChooseCast(DType from, DType to) {
     DType to;
     SpanKernel kernel;
   } kCasts[] = {
-      {kU8, kF32, CastSpan<uint8_t, float>},   {kI8, kF32, CastSpan<int8_t, float>},
-      {kU8, kI32, CastSpan<uint8_t, int32_t>}, {kI8, kI32, CastSpan<int8_t, int32_t>},
-      {kF32, kU8, CastSpan<float, uint8_t>},   {kF32, kI8, CastSpan<float, int8_t>},
-      {kI32, kU8, CastSpan<int32_t, uint8_t>}, {kI32, kI8, CastSpan<int32_t, uint8_t>},
-      {kF32, kI32, CastSpan<float, int32_t>},  {kI32, kF32, CastSpan<int32_t, float>},
+      {kU8, kF32, CastSpan<uint8_t, float>},
+      {kI8, kF32, CastSpan<int8_t, float>},
+      {kU8, kI32, CastSpan<uint8_t, int32_t>},
+      {kI8, kI32, CastSpan<int8_t, int32_t>},
+      {kF32, kU8, CastSpan<float, uint8_t>},
+      {kF32, kI8, CastSpan<float, int8_t>},
+      {kI32, kU8, CastSpan<int32_t, uint8_t>},
+      {kI32, kI8, CastSpan<int32_t, uint8_t>},
+      {kBool, kF32, CastBools<float>},
+      {kBool, kI32, CastBools<int32_t>},
+      {kI64, kI32, NarrowLongs},
+      {kF32, kI32, CastSpan<float, int32_t>},
+      {kI32, kF32, CastSpan<int32_t, float>},
   };
   for (const auto& cast : kCasts) {
     if (cast.from == from && cast.to == to) return cast.kernel;
@@ -176,8 +222,9 @@ TL_END_KERNELS
 
 TL_EXPORT_KERNELS(ByteKernels, {.binary = ChooseBinary,
                                 .sum = Sum,
+                                .order = ChooseOrder,
                                 .look_up = LookUp,
                                 .flip = Flip,
-                                .quantize = Quantize,
-                                .dequantize = Dequantize,
+                                .quantize = ChooseQuantize,
+                                .dequantize = ChooseDequantize,
                                 .cast = ChooseCast})

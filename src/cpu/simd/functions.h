@@ -29,8 +29,10 @@ struct ExpParts {
     const Floats biased = hn::MulAdd(x, Splat(std::numbers::log2e_v<float>), bias);
     const Floats exponent = hn::Sub(biased, bias);
     power = hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::BitCast(kInts, biased)));
-    // ln 2 in two parts, of which the first has an exact product.
-    rest = hn::NegMulAdd(exponent, Splat(-2.12194440e-4F), hn::NegMulAdd(exponent, Splat(0.693359375F), x));
+    // Without a fused product, ln 2 comes in two parts, of which the first multiplies exactly.
+    rest = HWY_NATIVE_FMA
+               ? hn::NegMulAdd(exponent, Splat(std::numbers::ln2_v<float>), x)
+               : hn::NegMulAdd(exponent, Splat(-2.12194440e-4F), hn::NegMulAdd(exponent, Splat(0.693359375F), x));
     // The Chebyshev interpolant of expm1(r) / r on [-ln 2 / 2, ln 2 / 2].
     slope = Polynomial(rest, 1.0F, 0.499993696F, 0.166665767F, 0.0418760635F, 0.00836323288F);
   }

@@ -99,19 +99,23 @@ HWY_INLINE V AtMost(V x, V bound) {
 // Adding this to a float of modest size rounds it to an integer, which the low bits of the sum then hold.
 constexpr float kRoundingBias = 0x1.8p23F;
 
-HWY_INLINE auto LowBytes(Ints words) { return hn::TruncateTo(kWordBytes, hn::BitCast(WordTag<uint32_t>(), words)); }
+template <class T = uint8_t>
+HWY_INLINE auto LowBits(Ints words) {
+  return hn::TruncateTo(WordTag<hwy::MakeUnsigned<T>>(), hn::BitCast(WordTag<uint32_t>(), words));
+}
 
-// QuantizedRange::Round, to int8 or uint8.
-class ByteRounder {
+// QuantizedRange::Round, to integers of T's size.
+template <class T = uint8_t>
+class Rounder {
  public:
-  HWY_INLINE explicit ByteRounder(const QuantizedRange& range)
+  HWY_INLINE explicit Rounder(const QuantizedRange& range)
       : low_(Splat(static_cast<float>(range.low - range.zero_point))),
         high_(Splat(static_cast<float>(range.high - range.zero_point))),
         zero_point_(hn::Set(kInts, range.zero_point)) {}
 
   HWY_INLINE auto operator()(Floats steps) const {
     const Floats rounded = hn::Add(AtMost(high_, AtLeast(low_, steps)), Splat(kRoundingBias));
-    return LowBytes(hn::Add(hn::BitCast(kInts, rounded), zero_point_));
+    return LowBits<T>(hn::Add(hn::BitCast(kInts, rounded), zero_point_));
   }
 
  private:
@@ -120,13 +124,14 @@ class ByteRounder {
   Ints zero_point_;
 };
 
-// (stored - zero_point) * scale, for bytes that XOR with `flip` makes unsigned.
-class ByteScaler {
+// (stored - zero_point) * scale, for int16, or for bytes that XOR with `flip` makes unsigned.
+class Scaler {
  public:
-  HWY_INLINE ByteScaler(uint8_t flip, int32_t zero_point, float scale)
+  HWY_INLINE Scaler(uint8_t flip, int32_t zero_point, float scale)
       : flip_(hn::Set(kInts, flip)), zero_point_(hn::Set(kInts, zero_point + flip)), scale_(Splat(scale)) {}
 
-  HWY_INLINE Floats operator()(hn::Vec<WordTag<uint8_t>> stored) const {
+  template <class V>
+  HWY_INLINE Floats operator()(V stored) const {
     return hn::Mul(hn::ConvertTo(kFloats, hn::Sub(hn::Xor(hn::PromoteTo(kInts, stored), flip_), zero_point_)), scale_);
   }
 

@@ -83,7 +83,7 @@ HWY_FLATTEN void SoftmaxOfBytes(const Matrix& x, const int32_t* peaks, const Byt
     }
     factors[row] = 1 / (static_cast<float>(sum) * op.output_scale);
   }
-  const ByteRounder round(op.range);
+  const Rounder<> round(op.range);
   for (int64_t row = 0; row < rows; ++row, scratch += width, y += width) {
     ForVectors(width, [&](auto at) HWY_ATTR {
       at.Store(round(hn::Mul(hn::ConvertTo(kFloats, at.Load(kInts, scratch)), Splat(factors[row]))), y);

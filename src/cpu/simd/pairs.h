@@ -15,12 +15,19 @@ template <class D, class Function>
 HWY_INLINE void ForPairs(D d, const Span& span, const Function& function) {
   using In = hn::TFromD<D>;
   using Out = hn::TFromV<decltype(function(hn::Zero(d), hn::Zero(d)))>;
-  const int64_t period = span.periodic < 0 ? span.count : span.period;
+  const int64_t period = span.period > 0 ? span.period : span.count;
   const int64_t a_step = span.periodic == 0 ? 0 : period;
   const int64_t b_step = span.periodic == 1 ? 0 : period;
   const auto* a = static_cast<const In*>(span.inputs[0]);
   const auto* b = static_cast<const In*>(span.inputs[1]);
   auto* y = static_cast<Out*>(span.y);
+  if (span.held) {
+    for (const In* end = a + span.count; a < end; a += period, ++b, y += period) {
+      ForVectors<hn::MaxLanes(D())>(
+          period, [&, held = hn::Set(d, *b)](auto at) HWY_ATTR { at.Store(function(at.Load(d, a), held), y); });
+    }
+    return;
+  }
   for (int64_t left = span.count;; left -= period, a += a_step, b += b_step, y += period) {
     ForVectors<hn::MaxLanes(D())>(HWY_MIN(left, period),
                                   [&](auto at) HWY_ATTR { at.Store(function(at.Load(d, a), at.Load(d, b)), y); });

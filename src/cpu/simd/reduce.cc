@@ -110,7 +110,7 @@ HWY_FLATTEN void ScaleTotals(const float* totals, int64_t count, float scale, fl
 
 HWY_FLATTEN void RoundTotals(const int32_t* totals, int64_t count, int32_t offset, float scale,
                              const QuantizedRange& range, uint8_t* y) {
-  const ByteRounder round(range);
+  const Rounder<> round(range);
   ForVectors(count, [&](auto at) HWY_ATTR {
     const Floats total = hn::ConvertTo(kFloats, hn::Sub(at.Load(kInts, totals), hn::Set(kInts, offset)));
     at.Store(round(hn::Mul(total, Splat(scale))), y);
@@ -133,6 +133,14 @@ struct Peaks {
     value = AtLeast(value, x);
   }
 
+  template <class At>
+  HWY_INLINE void Store(const At& at, DType dtype, void* y) const {
+    if (dtype == DType::kI32) return at.Store(index, y);
+    int32_t lanes[kWordLanes];
+    hn::StoreU(index, kInts, lanes);
+    for (size_t i = 0; i < at.count; ++i) static_cast<int64_t*>(y)[at.index + i] = lanes[i];
+  }
+
   V value;
   Ints index;
 };
@@ -148,9 +156,7 @@ HWY_FLATTEN void PeaksOfColumns(const Matrix& x, DType index, void* y) {
       here = hn::Add(here, hn::Set(kInts, 1));
       peaks.Offer(LoadFlipped(at, data + row * x.stride, flip), here);
     }
-    int32_t lanes[kWordLanes];
-    hn::StoreU(peaks.index, kInts, lanes);
-    for (size_t i = 0; i < at.count; ++i) StoreIndex(lanes[i], index, y, at.index + static_cast<int64_t>(i));
+    peaks.Store(at, index, y);
   });
 }
 
@@ -158,7 +164,18 @@ template <class T>
 HWY_FLATTEN void PeaksOfRows(const Matrix& x, DType index, void* y) {
   constexpr WordTag<T> kTag;
   const Ints flip = FlipOf(x);
-  for (int64_t row = 0; row < x.rows; ++row) {
+  int64_t row = 0;
+  if constexpr (hwy::IsFloat<T>()) {
+    row =
+        ForNarrowRows(static_cast<const T*>(x.data), x.rows, x.width, [&](int64_t first, const auto& columns) HWY_ATTR {
+          const Floats sign = hn::BitCast(kFloats, flip);
+          Peaks<Floats> peaks{hn::Xor(columns[0], sign), hn::Zero(kInts)};
+          int32_t here = 0;
+          TL_UNROLL for (const Floats& column : columns) peaks.Offer(hn::Xor(column, sign), hn::Set(kInts, here++));
+          peaks.Store(Place<true>{first, kWordLanes}, index, y);
+        });
+  }
+  for (; row < x.rows; ++row) {
     const T* data = static_cast<const T*>(x.data) + row * x.width;
     const auto first = hn::Xor(hn::Set(kTag, data[0]), hn::BitCast(kTag, flip));
     Peaks<hn::Vec<WordTag<T>>> peaks{first, hn::Zero(kInts)};

@@ -84,28 +84,48 @@ SpanKernel ChooseBinary(Binary::Kind kind, DType dtype) {
   return KernelFor<FloatBinary, kAdd, kSub, kMul, kDiv, kMaximum, kMinimum, kSquaredDifference, kPrelu>(kind);
 }
 
-template <auto kKind>
-struct FloatCompare {
-  static HWY_INLINE auto Holds(Floats a, Floats b) {
-    using enum Compare::Kind;
-    if constexpr (kKind == kEqual) return hn::Eq(a, b);
-    if constexpr (kKind == kNotEqual) return hn::Not(hn::Eq(a, b));
-    if constexpr (kKind == kLess) return hn::Lt(a, b);
-    if constexpr (kKind == kLessEqual) return hn::Le(a, b);
-    if constexpr (kKind == kGreater) return hn::Gt(a, b);
-    if constexpr (kKind == kGreaterEqual) return hn::Ge(a, b);
-  }
+template <class T>
+struct Comparisons {
+  template <auto kKind>
+  struct Kernel {
+    using V = hn::Vec<WordTag<T>>;
 
-  static HWY_FLATTEN void Run(const Span& span, const SpanSettings& /*settings*/) {
-    ForPairs(kFloats, span, [&](Floats a, Floats b) HWY_ATTR {
-      return LowBytes(hn::IfThenElseZero(hn::RebindMask(kInts, Holds(a, b)), hn::Set(kInts, 1)));
-    });
+    static HWY_INLINE auto Holds(V a, V b) {
+      using enum Compare::Kind;
+      if constexpr (kKind == kEqual) return hn::Eq(a, b);
+      if constexpr (kKind == kNotEqual) return hn::Not(hn::Eq(a, b));
+      if constexpr (kKind == kLess) return hn::Lt(a, b);
+      if constexpr (kKind == kLessEqual) return hn::Le(a, b);
+      if constexpr (kKind == kGreater) return hn::Gt(a, b);
+      if constexpr (kKind == kGreaterEqual) return hn::Ge(a, b);
+    }
+
+    static HWY_FLATTEN void Run(const Span& span, const SpanSettings& /*settings*/) {
+      ForPairs(WordTag<T>(), span, [&](V a, V b) HWY_ATTR {
+        return LowBits(hn::IfThenElseZero(hn::RebindMask(kInts, Holds(a, b)), hn::Set(kInts, 1)));
+      });
+    }
+  };
+
+  static SpanKernel Choose(Compare::Kind kind) {
+    using enum Compare::Kind;
+    return KernelFor<Kernel, kEqual, kNotEqual, kLess, kLessEqual, kGreater, kGreaterEqual>(kind);
   }
 };
 
-SpanKernel ChooseCompare(Compare::Kind kind) {
-  using enum Compare::Kind;
-  return KernelFor<FloatCompare, kEqual, kNotEqual, kLess, kLessEqual, kGreater, kGreaterEqual>(kind);
+SpanKernel ChooseCompare(Compare::Kind kind, DType dtype) {
+  if (dtype == DType::kI32) return Comparisons<int32_t>::Choose(kind);
+  return dtype == DType::kF32 ? Comparisons<float>::Choose(kind) : nullptr;
+}
+
+HWY_FLATTEN void Power(const Span& span, const SpanSettings& settings) {
+  ForVectors(span.count,
+             [x = span.inputs[0], y = span.y, exponent = static_cast<int>(settings.alpha)](auto at) HWY_ATTR {
+               const Floats base = at.Load(kFloats, x);
+               Floats product = base;
+               for (int i = 1; i < exponent; ++i) product = hn::Mul(product, base);
+               at.Store(product, y);
+             });
 }
 
 HWY_FLATTEN void SelectWords(const Span& span, const SpanSettings& /*settings*/) {
@@ -118,5 +138,6 @@ HWY_FLATTEN void SelectWords(const Span& span, const SpanSettings& /*settings*/)
 
 TL_END_KERNELS
 
-TL_EXPORT_KERNELS(WordKernels,
-                  {.unary = ChooseUnary, .binary = ChooseBinary, .compare = ChooseCompare, .select = SelectWords})
+TL_EXPORT_KERNELS(
+    WordKernels,
+    {.unary = ChooseUnary, .binary = ChooseBinary, .compare = ChooseCompare, .power = Power, .select = SelectWords})
