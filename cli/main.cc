@@ -42,6 +42,13 @@ CLI::App& AddCommand(CLI::App& app, const char* name, const char* help, Argument
   return command;
 }
 
+void AddDevice(CLI::App& command, tensorling::Options& session, const char* help) {
+  command.add_option("--device", session.device, help)->check(CLI::IsMember({"cpu", "cuda"}))->option_text("cpu|cuda");
+  command.add_option("--precision", session.precision, "Default: exact")
+      ->check(CLI::IsMember({"exact", "fast"}))
+      ->option_text("exact|fast");
+}
+
 CLI::App& AddRunningCommand(CLI::App& app, const char* name, const char* help, Arguments& arguments) {
   CLI::App& command = AddCommand(app, name, help, arguments);
   command.get_option("MODEL")->required();
@@ -49,12 +56,7 @@ CLI::App& AddRunningCommand(CLI::App& app, const char* name, const char* help, A
   command.add_option("--threads", session.threads, "Default: the physical cores")
       ->check(CLI::Range(1, 256))
       ->option_text("N");
-  command.add_option("--device", session.device, "Default: cpu")
-      ->check(CLI::IsMember({"cpu", "cuda"}))
-      ->option_text("cpu|cuda");
-  command.add_option("--precision", session.precision, "Default: exact")
-      ->check(CLI::IsMember({"exact", "fast"}))
-      ->option_text("exact|fast");
+  AddDevice(command, session, "Default: cpu");
 
   const char* group = "Pictures, whose pixels (0 to 255) become (pixel - mean) * scale";
   const CLI::Validator finite = Number([](double) { return true; }, "a number");
@@ -103,6 +105,7 @@ int Main(int argc, char** argv) {
       ->option_text("auto|raw|softmax");
 
   CLI::App& info = AddCommand(app, "info", "Describe a model or, without one, this program", arguments);
+  AddDevice(info, arguments.session, "Also list the steps, and where each would run");
 
   CLI::App& bench = AddRunningCommand(app, "bench", "Time a model", arguments);
   AddInputs(bench, arguments, "As for run (default: seeded noise)");

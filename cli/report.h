@@ -13,6 +13,8 @@ namespace tl::cli {
 struct ProgramReport {
   std::string version;
   std::string instruction_set;
+  bool has_cuda = false;
+  std::string cuda;  // What was found, or what is missing.
 };
 
 struct Interface {
@@ -28,6 +30,7 @@ struct ModelReport {
   std::vector<Interface> signatures;
   std::vector<tensorling::OpUses> ops;
   std::vector<std::string> problems;
+  std::vector<tl_step> steps;  // Only if a device was named.
 };
 
 struct RunReport {

@@ -68,19 +68,26 @@ Json StepJson(const BenchReport::Step& timed) {
 }  // namespace
 
 std::string ToJson(const ProgramReport& report) {
-  return Dump({{"version", report.version}, {"instruction_set", report.instruction_set}});
+  return Dump({{"version", report.version},
+               {"instruction_set", report.instruction_set},
+               {"cuda", {{"available", report.has_cuda}, {"description", report.cuda}}}});
 }
 
 std::string ToJson(const ModelReport& report) {
   Json ops = Json::object();
   for (const tensorling::OpUses& op : report.ops) ops[op.name] = op.uses;
-  return Dump({{"model", report.path},
+  Json json = {{"model", report.path},
                {"format", report.format},
                {"inputs", List(report.chosen.inputs, DeclaredJson)},
                {"outputs", List(report.chosen.outputs, DeclaredJson)},
                {"signatures", List(report.signatures, SignatureJson)},
                {"ops", ops},
-               {"problems", report.problems}});
+               {"problems", report.problems}};
+  for (const tl_step& step : report.steps) {
+    json["steps"].push_back(
+        {{"name", step.name}, {"node", step.node}, {"device", step.device}, {"output", step.output}});
+  }
+  return Dump(json);
 }
 
 std::string ToJson(const RunReport& report) { return Dump({{"outputs", List(report.outputs, OutputJson)}}); }

@@ -75,7 +75,8 @@ std::string StepsText(const std::vector<BenchReport::Step>& steps) {
 }  // namespace
 
 std::string ToText(const ProgramReport& report) {
-  return fmt::format("Tensorling {}\nInstruction set: {}\n", report.version, report.instruction_set);
+  return fmt::format("Tensorling {}\nInstruction set: {}\nCUDA: {}{}\n", report.version, report.instruction_set,
+                     report.has_cuda ? "" : "not available: ", Printable(report.cuda));
 }
 
 std::string ToText(const ModelReport& report) {
@@ -86,6 +87,11 @@ std::string ToText(const ModelReport& report) {
   std::vector<Row> ops;
   for (const tensorling::OpUses& op : report.ops) ops.push_back({std::to_string(op.uses), op.name});
   text += "\nOps\n" + Table(ops, "><");
+  if (!report.steps.empty()) {
+    std::vector<Row> steps;
+    for (const tl_step& step : report.steps) steps.push_back({step.device, step.name, step.output, step.node});
+    text += "\nSteps, up to the first shape that depends on data\n" + Table(steps, "<<<<");
+  }
   if (report.problems.empty()) return text + "\nEverything in this model is supported.\n";
   text += "\nCannot be run\n";
   for (const std::string& problem : report.problems) text += "  " + Printable(problem) + '\n';

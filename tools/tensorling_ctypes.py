@@ -300,6 +300,12 @@ class Session:
     def bind_output(self, port: int | str, array: Array) -> None:
         self._bind("output", port, array)
 
+    def bind_device_memory(self, kind: str, port: int | str, address: int, like: Array) -> None:
+        """Binds an "input" or an "output" to GPU memory with the type and shape of `like`. The caller keeps it."""
+        tensor, _alive = _describe(like)
+        tensor.data, tensor.memory = address, 1
+        _check(getattr(self._api, f"tl_session_bind_{kind}")(self._handle, self._index(kind, port), tensor))
+
     def prepare(self) -> None:
         _check(self._api.tl_session_prepare(self._handle))
 

@@ -44,6 +44,9 @@ TL_API const char* tl_version(void);
 /* The kernels in use, such as "avx2". The environment variable TENSORLING_MAX_ISA caps them. */
 TL_API tl_error* tl_instruction_set(const char** name);
 
+/* Starts the GPU, and describes it, its driver and cuDNN. If one of them is missing, the error says which. */
+TL_API tl_error* tl_cuda_description(const char** text);
+
 /* ---- Tensors ---- */
 
 typedef enum tl_type {
@@ -199,7 +202,8 @@ typedef struct tl_step {
   double seconds; /* Of all calls. */
 } tl_step;
 
-/* Starting forgets the earlier profile. Runs then time each step, which slows them a little. */
+/* Starting forgets the earlier profile. Runs then time each step, which slows them a little.
+ * tl_session_prepare lists the steps that it plans, with no calls. */
 TL_API tl_error* tl_session_profile(tl_session* session, int enable);
 TL_API size_t tl_session_step_count(const tl_session* session);
 TL_API tl_error* tl_session_step(const tl_session* session, size_t index, tl_step* step);

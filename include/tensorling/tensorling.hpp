@@ -51,6 +51,12 @@ inline std::string instruction_set() {
   return name;
 }
 
+inline std::string cuda_description() {
+  const char* text = nullptr;
+  check(tl_cuda_description(&text));
+  return text;
+}
+
 // ---- Tensors ----
 
 using Shape = std::vector<int64_t>;

@@ -32,11 +32,19 @@ struct PlanNode {
 struct StepContext {
   Environment& environment;
   ThreadPool& pool;
-  std::byte* scratch;  // Step::scratch_bytes of aligned memory with any contents, lent for this call.
+  std::byte* scratch;                    // Step::scratch_bytes of aligned memory with any contents, lent for this call.
+  float* kernel_milliseconds = nullptr;  // When profiling, the step reports here the time of each of its `kernels`.
 };
 
 // One node, or several that are fused. A value that no step lists gets no memory.
 struct Step {
+  struct Kernel {
+    std::string name;
+    const Node* source;
+    const Tensor* result;
+    int64_t operations;
+  };
+
   std::string name;  // For profiles: "Conv 3x3/2 + Add".
   std::string device = "cpu";
   const Node* source = nullptr;     // The first node, which errors name.
@@ -46,6 +54,7 @@ struct Step {
   int64_t operations = 0;                       // Multiplies and adds, where those are the work.
   bool view = false;                            // Need not run if outputs[0] can share the memory of inputs[0].
   std::function<void(const StepContext&)> run;  // Allocates nothing.
+  std::vector<Kernel> kernels;                  // What a device runs within the step, for profiles.
 
   std::string_view label() const { return source != nullptr ? source->label : name; }
 };

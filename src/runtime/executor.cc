@@ -48,8 +48,11 @@ std::vector<std::optional<Shape>> Executor::OutputShapes(std::span<const Tensor>
   return shapes;
 }
 
-void Executor::Prepare(std::span<const Tensor> inputs, std::span<const Tensor> destinations) {
-  Bind(*Begin(inputs, destinations).stage);
+void Executor::Prepare(std::span<const Tensor> inputs, std::span<const Tensor> destinations, Profiler* profiler) {
+  const Stage& stage = *Begin(inputs, destinations).stage;
+  Bind(stage);
+  if (profiler == nullptr) return;
+  for (const Step& step : stage.steps) profiler->Note(step);
 }
 
 std::span<const Tensor> Executor::Run(std::span<const Tensor> inputs, std::span<const Tensor> destinations,
@@ -61,7 +64,7 @@ std::span<const Tensor> Executor::Run(std::span<const Tensor> inputs, std::span<
     if (stage.end == graph_.nodes.size()) break;
 
     const Node& node = graph_.nodes[stage.end];
-    const auto run = [&] { WithContext(node.label, [&] { RunDynamicNode(node); }); };
+    const auto run = [&](float* = nullptr) { WithContext(node.label, [&] { RunDynamicNode(node); }); };
     if (profiler == nullptr) {
       run();
     } else {
@@ -143,7 +146,10 @@ void Executor::RunSteps(const Stage& stage, Profiler* profiler) {
     const Step& step = stage.steps[i];
     environment_.CheckCancelled();
     context.scratch = arena_.data() + stage.scratch_offsets[i];
-    const auto run = [&] { step.run(context); };
+    const auto run = [&](float* kernel_milliseconds = nullptr) {
+      context.kernel_milliseconds = kernel_milliseconds;
+      step.run(context);
+    };
     if (profiler != nullptr) {
       const auto timed = [&] { profiler->Time(step, step.outputs.empty() ? nullptr : step.outputs[0], run); };
       WithContext(step.label(), timed);

@@ -20,7 +20,7 @@ class Executor {
   std::vector<std::optional<Shape>> OutputShapes(std::span<const Tensor> inputs);
 
   // `destinations` is empty, or has an entry for each output: memory to write it into, or null `data`.
-  void Prepare(std::span<const Tensor> inputs, std::span<const Tensor> destinations);
+  void Prepare(std::span<const Tensor> inputs, std::span<const Tensor> destinations, Profiler* profiler);
 
   // The results last until the next call, and may point into the inputs.
   std::span<const Tensor> Run(std::span<const Tensor> inputs, std::span<const Tensor> destinations, Profiler* profiler);

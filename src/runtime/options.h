@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "cpu/isa.h"
+#include "device/seam.h"
 #include "graph/backend.h"
 
 namespace tl {
@@ -14,6 +15,7 @@ struct SessionOptions {
   Device device = Device::kCpu;
   Precision precision = Precision::kExact;
   cpu::Isa isa = cpu::SupportedIsas().back();
+  const TldApi* device_api = nullptr;  // For tests, in place of the CUDA library.
 
   // From a caller's words. What is empty or 0 comes from the environment, or else is the default: for
   // threads `default_threads`, where 0 is one for each physical core.

@@ -2,6 +2,7 @@
 
 #include "base/machine.h"
 #include "cpu/backend.h"
+#include "device/backend.h"
 
 namespace tl {
 
@@ -9,7 +10,11 @@ Session::Session(std::shared_ptr<const Model> model, const SessionOptions& optio
     : model_(std::move(model)), options_(options), pool_(options.threads), executors_(model_->module().graphs.size()) {
   model_->CheckRunnable();
   backend_ = std::make_unique<cpu::CpuBackend>(cpu::Context{options.isa, pool_, model_->weights()});
-  if (options.device == Device::kCuda) Fail(ErrorCode::kDevice, "this build has no CUDA back end");
+  if (options.device == Device::kCuda) {
+    backend_ = std::make_unique<device::DeviceBackend>(
+        options.device_api != nullptr ? device::Device("cuda", *options.device_api) : device::Device::Cuda(),
+        options.precision, std::move(backend_));
+  }
 }
 
 Session::~Session() = default;
@@ -21,7 +26,7 @@ std::vector<std::optional<Shape>> Session::OutputShapes(int graph, std::span<con
 
 void Session::Prepare(int graph, std::span<const Tensor> inputs, std::span<const Tensor> destinations) {
   const FloatMode mode;
-  ExecutorOf(graph).Prepare(inputs, destinations);
+  ExecutorOf(graph).Prepare(inputs, destinations, profiling_ ? &profiler_ : nullptr);
 }
 
 std::span<const Tensor> Session::Run(int graph, std::span<const Tensor> inputs, std::span<const Tensor> destinations) {

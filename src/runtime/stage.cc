@@ -5,7 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "runtime/arena_layout.h"
+#include "base/arena_layout.h"
 
 namespace tl {
 namespace {

@@ -55,6 +55,22 @@ def test_info_about_the_program(cli, monkeypatch):
     cli.refuses("info", saying=["TENSORLING_MAX_ISA", "mmx"])
 
 
+def test_a_missing_cuda_back_end_is_named(cli, demo, monkeypatch):
+    monkeypatch.setenv("TENSORLING_CUDA_LIBRARY", "./absent-library")
+    cuda = cli.json("info")["cuda"]
+    assert not cuda["available"]
+    assert "absent-library" in cuda["description"]
+    for command in ("info", "bench"):
+        cli.refuses(command, demo / "fashion.tflite", "--device", "cuda", saying=["tensorling_cuda", "absent-library"])
+
+
+def test_info_lists_the_steps_on_a_device(cli, demo):
+    assert "steps" not in cli.json("info", demo / "fashion.tflite")
+    steps = cli.json("info", demo / "fashion.tflite", "--device", "cpu")["steps"]
+    assert {step["device"] for step in steps} == {"cpu"}
+    assert steps[-1]["output"] == "float32[1, 10]"
+
+
 def test_info_about_a_model(cli):
     model = identity([-1, 4], "int8", (0.5, 3), signature="serve")
     about = cli.json("info", model)

@@ -7,7 +7,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 LAYERS = ["base", "graph", "ops", "import", "passes", "cpu", "device", "runtime", "api"]
-CUDA_SEAM = ("device/seam.h", "device/arithmetic.h")
+CUDA_SEAM = ("device/seam.h", "device/arithmetic.h", "device/shared_library.h", "base/error.h")
 
 
 def includes(folder):

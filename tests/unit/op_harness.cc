@@ -5,6 +5,7 @@
 #include <deque>
 #include <random>
 
+#include "device_mock.h"
 #include "runtime/session.h"
 
 namespace tl::test {
@@ -119,7 +120,8 @@ std::vector<Tensor> RunPortable(const Graph& graph, const std::vector<Tensor>& f
 
 // The best instruction set, on one thread, comes last.
 std::vector<SessionOptions> Configurations() {
-  std::vector<SessionOptions> all;
+  std::vector<SessionOptions> all{{.device = Device::kCuda, .device_api = &device::MockApi()}};
+  if (device::HasGpu()) all.push_back({.device = Device::kCuda});
   for (const cpu::Isa isa : cpu::SupportedIsas()) {
     for (const int threads : {3, 1}) all.push_back({.threads = threads, .isa = isa});
   }
@@ -132,8 +134,9 @@ std::vector<std::string> CheckSessions(const Graph& graph, const std::vector<Ten
   const auto model = std::make_shared<const Model>(Module{.graphs = {graph}}, "test");
   std::vector<std::string> steps;
   for (const SessionOptions& options : Configurations()) {
+    const std::string_view device = options.device_api != nullptr ? "the mock device" : "cuda";
     SCOPED_TRACE(
-        fmt::format("{}, {} threads", options.device == Device::kCuda ? "cuda" : NameOf(options.isa), options.threads));
+        fmt::format("{}, {} threads", options.device == Device::kCuda ? device : NameOf(options.isa), options.threads));
     std::deque<Guarded> buffers;
     std::vector<Tensor> inputs;
     for (const Tensor& feed : feeds) {
@@ -141,9 +144,9 @@ std::vector<std::string> CheckSessions(const Graph& graph, const std::vector<Ten
       CopyBytes(inputs.back().data, feed.data, feed.bytes());
     }
     Session session(model, options);
-    session.SetProfiling(true);
     // The second run meets whatever the first left in the arena.
     for (int run = 0; run < 2; ++run) {
+      session.SetProfiling(run == 1);
       std::vector<Tensor> destinations;
       for (const Tensor& output : expected) destinations.push_back(buffers.emplace_back(output).tensor());
       const std::span<const Tensor> results = session.Run(0, inputs, destinations);

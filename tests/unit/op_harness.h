@@ -1,6 +1,6 @@
 // One table-driven harness for all ops. A case runs on the portable kernel, and then on every instruction set of this
-// machine with 1 and 3 threads, and on a GPU where there is one. Those must agree with the portable kernel, integers
-// bit for bit, and must leave the guard bytes around each buffer as they were.
+// machine with 1 and 3 threads, on a mock device, and on a GPU where there is one. Those must agree with the portable
+// kernel, integers bit for bit, and must leave the guard bytes around each buffer as they were.
 #pragma once
 
 #include <gtest/gtest.h>

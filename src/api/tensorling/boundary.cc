@@ -4,6 +4,7 @@
 #include <new>
 
 #include "cpu/isa.h"
+#include "device/device.h"
 
 struct tl_error {
   tl_code code;
@@ -100,6 +101,10 @@ const char* tl_version() { return TL_VERSION; }
 
 tl_error* tl_instruction_set(const char** name) {
   return tl::api::Guard("", [&] { tl::api::NotNull(name, "name") = NameOf(tl::cpu::ChooseIsa()).data(); });
+}
+
+tl_error* tl_cuda_description(const char** text) {
+  return tl::api::Guard("", [&] { tl::api::NotNull(text, "text") = tl::device::Device::Cuda().description(); });
 }
 
 const char* tl_type_name(tl_type type) {

@@ -1,4 +1,4 @@
-#include "runtime/arena_layout.h"
+#include "base/arena_layout.h"
 
 #include <iterator>
 #include <map>

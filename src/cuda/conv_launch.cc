@@ -1,0 +1,89 @@
+// The tiles and splits that fit a convolution, and what each is likely to cost.
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.h"
+#include "cuda/launch.h"
+
+namespace tl::cuda {
+namespace {
+
+struct Tile {
+  int pixels, channels, pixel_warps, channel_warps, stages, resident_blocks;
+
+  int depth_warps() const { return kBlockThreads / 32 / pixel_warps / channel_warps; }
+
+  // The ring of slabs, or the partial sums that later take its place.
+  int SharedBytes(int slabs) const {
+    return 4 * std::max(std::min(stages, slabs) * (pixels + channels) * kSlab,
+                        depth_warps() * pixels * (channels + kSumsPadding));
+  }
+};
+
+#define TL_TILE(...) Tile{__VA_ARGS__},
+constexpr Tile kTiles[] = {TL_CONV_TILES(TL_TILE)};
+#undef TL_TILE
+
+ConvParams Describe(const TldConv& op) {
+  const TldWindow& window = op.window;
+  const TldEpilogue& epilogue = op.epilogue;
+  ConvParams params{op};
+  params.output_columns = Divisor(window.columns.output);
+  params.output_rows = Divisor(window.rows.output);
+  params.inputs = Divisor(op.inputs);
+  params.kernel_columns = Divisor(window.columns.kernel);
+  params.pixels = window.batch * window.rows.output * window.columns.output;
+  params.depth = window.rows.kernel * window.columns.kernel * op.inputs;
+  params.slabs = CeilDiv(params.depth, kSlab);
+  params.aligned_inputs =
+      (op.inputs | op.x_pixel_step | op.x_group_step | op.weights_group_step) % 4 == 0 && AreAligned(op.x, op.weights);
+  params.aligned_outputs = (op.outputs | op.y_pixel_step | op.y_group_step) % 4 == 0 &&
+                           AreAligned(op.y, epilogue.bias, epilogue.residual, epilogue.slope);
+  return params;
+}
+
+double Cost(const Tile& tile, const Launch& launch, const GpuTraits& gpu, bool tf32) {
+  const auto& p = std::get<ConvParams>(launch.params);
+  const double waves = std::ceil(1.0 * launch.blocks * launch.groups * launch.splits / gpu.multiprocessors);
+  const double slab =
+      std::max({150.0, (tile.pixels + tile.channels) * 2.5, tile.pixels * tile.channels * (tf32 ? 0.05 : 0.3)});
+  return waves * (p.slabs_per_split * slab + 200 + tile.pixels * tile.channels * 0.12) + (launch.splits > 1 ? 900 : 0);
+}
+
+}  // namespace
+
+std::vector<Launch> ConvLaunches(const TldConv& op, const GpuTraits& gpu, bool tf32) {
+  std::vector<Launch> launches;
+  ConvParams params = Describe(op);
+  for (const Tile& tile : kTiles) {
+    const int32_t channel_tiles = CeilDiv(op.outputs, tile.channels);
+    const int64_t tiles = int64_t{channel_tiles} * CeilDiv(params.pixels, tile.pixels);
+    params.channel_tiles = Divisor(channel_tiles);
+    const std::string kernel = fmt::format("conv_{}_{}x{}", tf32 ? "tf32" : "fp32", tile.pixels, tile.channels);
+    for (const int splits : {1, 2, 3, 4, 6, 8}) {
+      params.slabs_per_split = CeilDiv(params.slabs, splits);
+      params.rows_per_split = CeilDiv(tile.pixels, splits);
+      const int shared_bytes = tile.SharedBytes(params.slabs_per_split);
+      const bool all_work = (splits - 1) * params.slabs_per_split < params.slabs;
+      const bool has_room = gpu.has_clusters() && tiles * op.groups * splits <= 6 * gpu.multiprocessors;
+      if (shared_bytes > gpu.shared_bytes_per_block || (splits > 1 && !(all_work && has_room))) continue;
+      Launch launch{kernel,
+                    params,
+                    static_cast<unsigned>(tiles),
+                    kBlockThreads,
+                    static_cast<unsigned>(op.groups),
+                    static_cast<unsigned>(splits),
+                    static_cast<unsigned>(shared_bytes)};
+      launch.cost = Cost(tile, launch, gpu, tf32);
+      launches.push_back(std::move(launch));
+    }
+  }
+  return launches;
+}
+
+bool SuitsCudnn(const TldConv& op, const GpuTraits& gpu, bool tf32) {
+  const ConvParams params = Describe(op);
+  return tf32 && params.depth >= 256 && 1.0 * params.pixels * params.depth * op.outputs > 8e6 * gpu.multiprocessors;
+}
+
+}  // namespace tl::cuda

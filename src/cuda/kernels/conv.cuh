@@ -1,0 +1,297 @@
+// Convolution as an implicit matrix product: y[pixel][channel] = patch[pixel][depth] . weights[channel][depth].
+//
+// A block makes one tile of y, streaming slabs of the depth through a ring in shared memory. Small layers have too
+// few tiles to fill the GPU, so the depth is shared out as well: among the warps of a block, and among the blocks of a
+// cluster (the grid's z). Partial sums meet in shared memory in a fixed order, so results never vary.
+#pragma once
+
+#include "cuda/kernels/common.cuh"
+#include "cuda/kernels/instructions.cuh"
+
+namespace tl::cuda {
+
+template <int kPixels, int kChannels, int kPixelWarps, int kChannelWarps, int kStages, bool kTf32>
+class ConvBlock {
+ public:
+  __device__ __forceinline__ ConvBlock(const ConvParams& params, float* shared) : p_(params), shared_(shared) {
+    int tile = blockIdx.x;
+    first_channel_ = Peel(tile, p_.channel_tiles) * kChannels;
+    first_pixel_ = tile * kPixels;
+    first_slab_ = blockIdx.z * p_.slabs_per_split;
+    slabs_ = min(p_.slabs_per_split, p_.slabs - first_slab_);
+    x_ = At(p_.op.x) + blockIdx.y * p_.op.x_group_step;
+    weights_ = At(p_.op.weights) + blockIdx.y * p_.op.weights_group_step + first_channel_ * p_.depth;
+  }
+
+  __device__ __forceinline__ void Run() {
+    // Weights arrive while the previous layer finishes.
+    if (!p_.op.constant_weights) AwaitPredecessor();
+    const int primed = min(slabs_, kStages - 1);
+#pragma unroll 1
+    for (int slab = 0; slab < primed; ++slab) CopyWeights(slab, slab);
+    if (first_pixel_ == 0) PrefetchWeights(primed);
+    const float4 bias =
+        output_access().count > 0 ? output_access().LoadOptional(p_.op.epilogue.bias, bias_index()) : Splat(0);
+    LocatePatches();
+    AwaitPredecessor();
+
+#pragma unroll 1
+    for (int slab = 0; slab < kStages - 1; ++slab) {
+      if (slab < primed) CopyPatches(slab, slab);
+      CloseCopyGroup();
+    }
+    int stage = 0, free_stage = kStages - 1;
+#pragma unroll 1
+    for (int slab = 0; slab < slabs_; ++slab) {
+      AwaitCopies<kStages - 2>();
+      if (slab + kStages - 1 < slabs_) {
+        CopyPatches(slab + kStages - 1, free_stage);
+        CopyWeights(slab + kStages - 1, free_stage);
+      }
+      CloseCopyGroup();
+      Multiply(shared_ + stage * kStageFloats);
+      free_stage = stage;
+      stage = stage + 1 == kStages ? 0 : stage + 1;
+    }
+    WriteTile(bias);
+  }
+
+ private:
+  static constexpr int kDepthWarps = kBlockThreads / 32 / kPixelWarps / kChannelWarps;
+  static constexpr int kWarpPixels = kPixels / kPixelWarps, kWarpChannels = kChannels / kChannelWarps;
+  static constexpr int kSlabQuads = kSlab / 4, kWarpQuads = kSlabQuads / kDepthWarps;
+  static constexpr int kStageFloats = (kPixels + kChannels) * kSlab;
+  static constexpr int kCopyRows = kBlockThreads / kSlabQuads;  // rows that the block copies at once
+  static constexpr int kPatches = (kPixels + kCopyRows - 1) / kCopyRows;
+  static constexpr int kSumsRow = kChannels + kSumsPadding;
+  static constexpr int kRowQuads = kChannels / 4, kWriteRows = kBlockThreads / kRowQuads;
+  static constexpr int kMaxSplits = 8;
+
+  // Where a thread's row of the tile starts in the input. The corner may lie in the padding.
+  struct Patch {
+    int offset, top, left;
+  };
+
+  // A slab's quads are permuted by row, so that eight rows of one column fall in different banks.
+  static __device__ __forceinline__ int Swizzle(int row, int quad) { return row * kSlab + (quad ^ (row % 8)) * 4; }
+
+  static __device__ __forceinline__ int copy_row() { return threadIdx.x / kSlabQuads; }
+  static __device__ __forceinline__ int lane() { return threadIdx.x % 32; }
+  static __device__ __forceinline__ int warp_channel() { return threadIdx.x / 32 % kChannelWarps * kWarpChannels; }
+  static __device__ __forceinline__ int warp_pixel() {
+    return threadIdx.x / 32 / kChannelWarps % kPixelWarps * kWarpPixels;
+  }
+  static __device__ __forceinline__ int depth_warp() {
+    return kDepthWarps == 1 ? 0 : threadIdx.x / 32 / kChannelWarps / kPixelWarps;
+  }
+  __device__ __forceinline__ int output_channel() const { return first_channel_ + threadIdx.x % kRowQuads * 4; }
+  __device__ __forceinline__ int bias_index() const { return blockIdx.y * p_.op.outputs + output_channel(); }
+  __device__ __forceinline__ QuadAccess output_access() const {
+    return {p_.aligned_outputs != 0, p_.op.outputs - output_channel()};
+  }
+
+  __device__ __forceinline__ void LocatePatches() {
+    const TldWindowAxis &rows = p_.op.window.rows, &columns = p_.op.window.columns;
+#pragma unroll
+    for (int i = 0; i < kPatches; ++i) {
+      int image = first_pixel_ + copy_row() + i * kCopyRows;
+      const bool exists = image < p_.pixels;
+      const int left = Peel(image, p_.output_columns) * columns.stride - columns.pad_before;
+      const int top = Peel(image, p_.output_rows) * rows.stride - rows.pad_before;
+      const uint32_t pixel = (static_cast<uint32_t>(image) * rows.input + top) * columns.input + left;
+      patches_[i] = {static_cast<int>(pixel * p_.op.x_pixel_step), exists ? top : rows.input, left};
+    }
+  }
+
+  // Calls copy(width, place, depth) for this thread's share of a slab's row: one quad, or four scattered floats.
+  template <class Copy>
+  __device__ __forceinline__ void ForEachPiece(int slab, int stage, Copy copy) {
+    float* const to = shared_ + stage * kStageFloats;
+    const int piece = threadIdx.x % kSlabQuads, start = (first_slab_ + slab) * kSlab;
+    if (p_.aligned_inputs) return copy(Width<4>{}, to + Swizzle(copy_row(), piece), start + piece * 4);
+#pragma unroll 1
+    for (int column = piece; column < kSlab; column += kSlabQuads) {
+      copy(Width<1>{}, to + Swizzle(copy_row(), column / 4) + column % 4, start + column);
+    }
+  }
+  template <int kFloats>
+  struct Width {
+    static constexpr int value = kFloats;
+  };
+
+  __device__ __forceinline__ void CopyPatches(int slab, int stage) {
+    if (kPixels < kCopyRows && copy_row() >= kPixels) return;
+    const TldWindowAxis &rows = p_.op.window.rows, &columns = p_.op.window.columns;
+    ForEachPiece(slab, stage, [&](auto width, float* to, int depth) {
+      int tap = depth;
+      const int channel = Peel(tap, p_.inputs);
+      const int right = Peel(tap, p_.kernel_columns) * columns.dilation, down = tap * rows.dilation;
+      const uint32_t offset = (static_cast<uint32_t>(down) * columns.input + right) * p_.op.x_pixel_step + channel;
+      const int height = depth < p_.depth ? rows.input : 0;
+#pragma unroll
+      for (int i = 0; i < kPatches; ++i) {
+        const Patch& patch = patches_[i];
+        const bool valid = Inside(patch.top + down, height) & Inside(patch.left + right, columns.input);
+        StartCopy<decltype(width)::value>(to + i * kCopyRows * kSlab, x_ + (patch.offset + offset), valid);
+      }
+    });
+  }
+
+  __device__ __forceinline__ void CopyWeights(int slab, int stage) {
+    if (kChannels < kCopyRows && copy_row() >= kChannels) return;
+    ForEachPiece(slab, stage, [&](auto width, float* to, int depth) {
+      const int channels = depth < p_.depth ? p_.op.outputs - first_channel_ : 0;
+#pragma unroll
+      for (int i = 0; i < kChannels; i += kCopyRows) {
+        const uint32_t row = copy_row() + i;
+        StartCopy<decltype(width)::value>(to + (kPixels + i) * kSlab, weights_ + (row * p_.depth + depth),
+                                          static_cast<int>(row) < channels);
+      }
+    });
+  }
+
+  __device__ __forceinline__ void PrefetchWeights(int first_slab) const {
+    const int row = threadIdx.x % kChannels;
+    if (first_channel_ + row >= p_.op.outputs) return;
+#pragma unroll 1
+    for (int slab = first_slab + threadIdx.x / kChannels; slab < slabs_; slab += kBlockThreads / kChannels) {
+      PrefetchToL2(weights_ + row * p_.depth + (first_slab_ + slab) * kSlab);
+    }
+  }
+
+  // Both ways of multiplying keep the sums as the tensor cores do: in each 16x8 piece of the warp's part of the tile,
+  // a lane has rows lane / 4 and lane / 4 + 8, and in them the two columns from lane % 4 * 2.
+  __device__ __forceinline__ void Multiply(const float* stage) {
+    const float* const patches = stage + warp_pixel() * kSlab;
+    const float* const weights = stage + (kPixels + warp_channel()) * kSlab;
+    const int first_quad = depth_warp() * kWarpQuads;
+    if constexpr (kTf32) {
+#if __CUDA_ARCH__ >= 800
+#pragma unroll
+      for (int step = 0; step < kWarpQuads; step += 2) {
+        const int quad = first_quad + step;
+        uint32_t a[kWarpPixels / 16][4], b[kWarpChannels / 16][4];
+#pragma unroll
+        for (int n = 0; n < kWarpChannels / 16; ++n) {
+          LoadTf32(b[n], weights + n * 16 * kSlab + Swizzle(lane() % 8 + lane() / 16 * 8, quad + lane() / 8 % 2));
+        }
+#pragma unroll
+        for (int m = 0; m < kWarpPixels / 16; ++m) {
+          LoadTf32(a[m], patches + m * 16 * kSlab + Swizzle(lane() % 16, quad + lane() / 16));
+#pragma unroll
+          for (int n = 0; n < kWarpChannels / 8; ++n) {
+            MultiplyTf32(sums_[m][n], a[m], b[n / 2][n % 2 * 2], b[n / 2][n % 2 * 2 + 1]);
+          }
+        }
+      }
+#endif
+    } else {
+#pragma unroll 1
+      for (int quad = first_quad; quad < first_quad + kWarpQuads; ++quad) {
+        float4 a[kWarpPixels / 8];
+#pragma unroll
+        for (int m = 0; m < kWarpPixels / 8; ++m) a[m] = Quad(patches + m * 8 * kSlab + Swizzle(lane() / 4, quad));
+#pragma unroll
+        for (int n = 0; n < kWarpChannels / 4; ++n) {
+          const float4 b = Quad(weights + n / 2 * 8 * kSlab + Swizzle(lane() % 4 * 2 + n % 2, quad));
+#pragma unroll
+          for (int m = 0; m < kWarpPixels / 8; ++m) {
+            float& sum = sums_[m / 2][n / 2][m % 2 * 2 + n % 2];
+            sum = fmaf(a[m].w, b.w, fmaf(a[m].z, b.z, fmaf(a[m].y, b.y, fmaf(a[m].x, b.x, sum))));
+          }
+        }
+      }
+    }
+  }
+
+  static __device__ __forceinline__ float4 Quad(const float* at) { return *reinterpret_cast<const float4*>(at); }
+
+  // The ring's memory now holds one tile of partial sums per depth warp.
+  __device__ __forceinline__ void ShareSums() {
+    __syncthreads();
+    float* const corner =
+        shared_ + (depth_warp() * kPixels + warp_pixel() + lane() / 4) * kSumsRow + warp_channel() + lane() % 4 * 2;
+#pragma unroll
+    for (int m = 0; m < kWarpPixels / 8; ++m) {
+#pragma unroll
+      for (int n = 0; n < kWarpChannels / 8; ++n) {
+        const float* const pair = &sums_[m / 2][n][m % 2 * 2];
+        *reinterpret_cast<float2*>(corner + m * 8 * kSumsRow + n * 8) = {pair[0], pair[1]};
+      }
+    }
+    __syncthreads();
+  }
+
+  __device__ __forceinline__ float* SumsAt(int row) const {
+    return shared_ + row * kSumsRow + threadIdx.x % kRowQuads * 4;
+  }
+
+  __device__ __forceinline__ float4 BlockSum(int row) const {
+    float4 sum = Quad(SumsAt(row));
+#pragma unroll
+    for (int warp = 1; warp < kDepthWarps; ++warp) sum = sum + Quad(SumsAt(warp * kPixels + row));
+    return sum;
+  }
+
+  __device__ __forceinline__ float4 ClusterSum(int row) const {
+    float4 parts[kMaxSplits];
+#pragma unroll
+    for (int rank = 0; rank < kMaxSplits; ++rank) {
+      parts[rank] = rank < gridDim.z ? LoadFromBlock(rank, SumsAt(row)) : Splat(0);
+    }
+#pragma unroll
+    for (int rank = 1; rank < kMaxSplits; ++rank) parts[0] = parts[0] + parts[rank];
+    return parts[0];
+  }
+
+  // Each block of a cluster finishes its share of the tile's rows, in whole quads along the channels.
+  __device__ __forceinline__ void WriteTile(float4 bias) {
+    constexpr int kRounds = (kPixels + kWriteRows - 1) / kWriteRows;
+    constexpr int kAhead = kRounds < 4 ? kRounds : 4;  // residuals in flight
+    const bool split = kHasClusters && gridDim.z > 1;
+    const QuadAccess access = output_access();
+    const int first_row = blockIdx.z * p_.rows_per_split;
+    const int end_row =
+        access.count > 0 ? min(first_row + p_.rows_per_split, min(kPixels, p_.pixels - first_pixel_)) : 0;
+    const int corner = blockIdx.y * p_.op.y_group_step + first_pixel_ * p_.op.y_pixel_step + output_channel();
+    const auto residual_at = [&](int row) {
+      return row < end_row ? access.LoadOptional(p_.op.epilogue.residual, corner + row * p_.op.y_pixel_step) : Splat(0);
+    };
+
+    int row = first_row + threadIdx.x / kRowQuads;
+    float4 residuals[kAhead];
+#pragma unroll
+    for (int i = 0; i < kAhead; ++i) residuals[i] = residual_at(row + i * kWriteRows);
+    ShareSums();
+    if (split) {
+      if constexpr (kDepthWarps > 1) {
+#pragma unroll
+        for (int own = threadIdx.x / kRowQuads; own < kPixels; own += kWriteRows) {
+          *reinterpret_cast<float4*>(SumsAt(own)) = BlockSum(own);
+        }
+      }
+      SyncCluster();
+    }
+#pragma unroll 1
+    while (row < end_row) {
+#pragma unroll
+      for (int i = 0; i < kAhead; ++i, row += kWriteRows) {
+        if (row >= end_row) break;
+        const float4 sum = (split ? ClusterSum(row) : BlockSum(row)) + bias + residuals[i];
+        if constexpr (kRounds > kAhead) residuals[i] = residual_at(row + kAhead * kWriteRows);
+        access.Store(At(p_.op.y) + (corner + row * p_.op.y_pixel_step),
+                     Finish(p_.op.epilogue, access, bias_index(), sum));
+      }
+    }
+    if (split) MeetCluster();  // a block's shared memory ends with it
+  }
+
+  const ConvParams& p_;
+  float* const shared_;
+  const float *x_, *weights_;
+  int first_pixel_, first_channel_, first_slab_, slabs_;
+  Patch patches_[kPatches];
+  float sums_[kWarpPixels / 16][kWarpChannels / 8][4] = {};
+};
+
+}  // namespace tl::cuda
