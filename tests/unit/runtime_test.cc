@@ -1,5 +1,6 @@
 #include <atomic>
 
+#include "base/arena_layout.h"
 #include "base/checked.h"
 #include "cpu/weight_cache.h"
 #include "op_harness.h"
@@ -8,7 +9,6 @@
 #include "ops/enumerate.h"
 #include "ops/pad.h"
 #include "ops/reshape.h"
-#include "runtime/arena_layout.h"
 #include "runtime/session.h"
 
 namespace tl::test {
