@@ -1,7 +1,9 @@
 #include "ops/detection.h"
 
 #include <cmath>
+#include <cstring>
 #include <limits>
+#include <numeric>
 
 #include "base/checked.h"
 
@@ -73,23 +75,21 @@ Box BetweenCorners(const float* corners) {
   return {top, left, bottom, right};
 }
 
-// The largest of one or more numbers, or the lowest finite one if all are NaN. Compilers vectorise the blocks.
+// The largest number, or the lowest finite one if all are NaN. Compilers vectorise the loops of fixed length.
 template <class T>
 T Largest(const T* values, int64_t count) {
-  constexpr int64_t kBlock = 16;
-  T largest = std::numeric_limits<T>::lowest();
+  constexpr int kBlock = 16;
+  const auto larger = [](T largest, T x) { return x > largest ? x : largest; };
+  const T lowest = std::numeric_limits<T>::lowest();
+  if (count < kBlock) return std::accumulate(values, values + count, lowest, larger);
   std::array<T, kBlock> lanes;
-  if (count > kBlock) {
-    lanes.fill(largest);
-    for (int64_t i = 0; i < count; i += kBlock) {
-      const T* block = values + std::min(i, count - kBlock);
-      for (int lane = 0; lane < kBlock; ++lane) lanes[lane] = block[lane] > lanes[lane] ? block[lane] : lanes[lane];
-    }
-    for (const T lane : lanes) largest = lane > largest ? lane : largest;
-    return largest;
+  lanes.fill(lowest);
+  for (int64_t i = 0; i < count; i += kBlock) {
+    std::array<T, kBlock> block;  // A copy cannot overlap the lanes.
+    std::memcpy(block.data(), values + std::min(i, count - kBlock), sizeof block);
+    for (int lane = 0; lane < kBlock; ++lane) lanes[lane] = larger(lanes[lane], block[lane]);
   }
-  for (int64_t i = 0; i < count; ++i) largest = values[i] > largest ? values[i] : largest;
-  return largest;
+  return std::accumulate(lanes.begin(), lanes.end(), lowest, larger);
 }
 
 // The real numbers in a float32 or 8-bit tensor, as rows of its last dimension.

@@ -266,6 +266,7 @@ def test_bad_integer_lstm():
     inputs, output, inner = integer_lstm("", [1, 3], 1, 4, cell_exponent=-5)
     expect_error("2^-15 to 2^-9", "LSTM", inputs, output, lstm_options(), intermediates=inner)
     expect_error("intermediates", "LSTM", inputs, output, lstm_options())
+    expect_error("8x8->8", "LSTM", inputs, output, lstm_options(), intermediates=(inner * 3)[:12])
     inputs[19].scale = 0.0007
     expect_error("power of two", "LSTM", inputs, output, lstm_options(), intermediates=inner)
 
