@@ -21,7 +21,7 @@ import numpy as np  # noqa: E402
 from engines import ENGINES, Array, Engine, LiteRT, Tensorling, empty_model  # noqa: E402
 from tensorling_ctypes import Model, instruction_set  # noqa: E402
 
-ROUNDS = 5
+TURNS = 5
 REST = 0.02  # Seconds for the last engine's workers to stop spinning.
 
 
@@ -75,18 +75,21 @@ def check(path: Path, inputs: list[Array]) -> str | None:
 
 
 def medians(engines: list[Engine], seconds: float) -> list[float]:
-    samples: list[list[float]] = [[] for _ in engines]
-    for _ in range(ROUNDS):
-        for engine, times in zip(engines, samples, strict=True):
+    """For each engine the median of its best turn, so that none is judged by a spell of bad luck with the scheduler."""
+    best = [math.inf for _ in engines]
+    for _ in range(TURNS):
+        for index, engine in enumerate(engines):
             time.sleep(REST)
             engine.invoke()
+            times = []
             now = time.perf_counter()
-            end = now + seconds / ROUNDS
+            end = now + seconds / TURNS
             while now < end:
                 engine.invoke()
                 before, now = now, time.perf_counter()
                 times.append(now - before)
-    return [1e3 * statistics.median(times) for times in samples]
+            best[index] = min(best[index], 1e3 * statistics.median(times))
+    return best
 
 
 def race(path: Path, threads: int, seconds: float, overheads: dict[str, float]) -> Row:

@@ -10,6 +10,7 @@
 #if defined(_WIN32)
 #include <windows.h>
 #elif defined(__linux__)
+#include <pthread.h>
 #include <sched.h>
 #endif
 
@@ -81,6 +82,18 @@ int CountCores() {
 int PhysicalCores() {
   const int cores = CountCores();
   return cores > 0 ? cores : std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+void KeepOffThisProcessor([[maybe_unused]] std::span<std::thread> threads, [[maybe_unused]] int& avoided) {
+#ifdef __linux__
+  const int current = sched_getcpu();
+  if (current < 0 || current == avoided) return;
+  avoided = current;
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) <= std::ssize(threads)) return;
+  CPU_CLR(current, &allowed);
+  for (std::thread& thread : threads) pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
+#endif
 }
 
 void Relax() {

@@ -45,6 +45,7 @@ class ThreadPool::Workers {
       shares_[i].end = tasks * (i + 1) / count;
     }
     body_ = &body;
+    KeepOffThisProcessor(threads_, avoided_processor_);
     ++loop_;
     if (sleeping_ > 0) sleepers_.WakeAll();
     TakeTasks(0);
@@ -103,6 +104,7 @@ class ThreadPool::Workers {
   alignas(64) std::atomic<int> inside_{0};
   Sleepers sleepers_;
   std::vector<std::thread> threads_;
+  int avoided_processor_ = -1;
 };
 
 ThreadPool::ThreadPool(int threads) : threads_(std::clamp(threads, 1, kMaxThreads)) {}

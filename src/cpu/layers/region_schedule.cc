@@ -9,7 +9,7 @@ namespace tl::cpu {
 namespace {
 
 // A model of a desktop core, in bytes and cycles. Only the order of the estimates matters.
-constexpr int64_t kBandBytes = 160 << 10;
+constexpr int64_t kBandBytes = 320 << 10;
 constexpr int64_t kCacheBytes = 640 << 10;
 constexpr int64_t kSharedBandBytes = 16 << 20;
 constexpr double kNearByteCycles = 0.01;
