@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from harness import BOOL, F32, F64, I8, I16, I32, I64, U8, check, expect_error, quantized, random
-from tflite_writer import const, fed, options, out, type_code
+from tflite_writer import const, fed, frames, options, out, type_code
 
 ZERO = {U8: 120, I8: -9, I16: 0}
 REDUCTIONS = [
@@ -53,6 +53,13 @@ def test_quantized_product(dtype, scale):
     for shape, axes in (([9, 3], [1]), ([4, 9], [0]), ([2, 9, 2], [0, 2])):
         x = quantized(dtype, shape, scale, ZERO[dtype])
         check("REDUCE_PROD", [x, axes], out(dtype, scale * 1.5, ZERO[dtype]), options("ReducerOptions"))
+
+
+@pytest.mark.parametrize(("op", "dtype"), [("SUM", F32), ("ARG_MAX", I32), ("CUMSUM", F32)])
+def test_axis_changes_between_runs(op, dtype):
+    table = options("ArgMaxOptions", output_type=type_code(I32)) if op == "ARG_MAX" else None
+    table = table or options("ReducerOptions" if op == "SUM" else "CumsumOptions")
+    check(op, [random(F32, [5, 5]), frames([0, 1, 0])], out(dtype), table)
 
 
 @pytest.mark.parametrize("op", ["REDUCE_ANY", "REDUCE_ALL"])
