@@ -61,16 +61,23 @@ def distance(got: list[Array], want: list[Array]) -> float:
     return float(np.max([np.linalg.norm(a - b) / max(float(np.linalg.norm(b)), 1e-6) for a, b in pairs]))
 
 
+def nudged(inputs: list[Array]) -> list[Array]:
+    """Changes floats by far less than a step of 8 bits, which is enough to make many roundings fall the other way."""
+    random = np.random.default_rng(1)
+    return [x * random.uniform(0.9999, 1.0001, x.shape).astype(x.dtype) if x.dtype.kind == "f" else x for x in inputs]
+
+
 def check(path: Path, inputs: list[Array]) -> str | None:
-    """Ours must be within 2e-4 of LiteRT or, where rounding parts LiteRT's own kernel sets, within twice that gap."""
-    ours, fast = (engine(path, inputs, 1).first_outputs() for engine in (Tensorling, LiteRT))
-    error, allowed = distance(ours, fast), 2e-4
-    if not error <= allowed:
-        others = [engine.first_outputs() for engine in LiteRT.other_kernel_sets(path, inputs)]
-        error = min(distance(ours, other) for other in [fast, *others])
-        allowed = max(
-            [2e-2 if LiteRT(path, inputs, 1).is_quantized() else allowed] + [2 * distance(x, fast) for x in others]
-        )
+    """Floats must be within 2e-4 of LiteRT's, and a quantised model within 2e-2 or twice LiteRT's own rounding noise."""
+    litert = LiteRT(path, inputs, 1)
+    ours, theirs = Tensorling(path, inputs, 1).first_outputs(), litert.first_outputs()
+    error, allowed = distance(ours, theirs), 2e-2 if litert.is_quantized() else 2e-4
+    if not error <= allowed and litert.is_quantized():
+        others = [
+            engine.first_outputs()
+            for engine in [*LiteRT.other_kernel_sets(path, inputs), LiteRT(path, nudged(inputs), 1)]
+        ]
+        allowed = max(allowed, *(2 * distance(other, theirs) for other in others))
     return None if error <= allowed else f"WRONG: error {error:.2g}, allowed {allowed:.2g}"
 
 

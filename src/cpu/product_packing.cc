@@ -64,6 +64,11 @@ void Product::PackPanel(int64_t panel, std::byte* to, int64_t offset) const {
     const Stored* source = weights.as<Stored>() + first + row * filter_.rows.stride + column * filter_.columns.stride;
     const int64_t run_start = (filter_.joined ? row : tap) * words_ * kPerWord;
     const int64_t start = run_start + (filter_.joined ? column * filter_.depth.size : 0);
+    if (std::is_same_v<Stored, float> && filter_.channels.stride == 1 && !is_dot_) {
+      for (int64_t k = 0; k < filter_.depth.size; ++k)
+        CopyBytes(packed + (start + k) * width, source + k * depth_stride, 4 * channels);
+      continue;
+    }
     for (int64_t block = 0; block < filter_.depth.size; block += kDepthBlock) {
       const int64_t block_end = std::min(block + kDepthBlock, filter_.depth.size);
       for (int64_t channel = 0; channel < channels; ++channel) {

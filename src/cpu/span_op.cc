@@ -4,6 +4,7 @@
 
 #include "cpu/pointwise.h"
 #include "ops/broadcast_reader.h"
+#include "ops/byte_table.h"
 #include "ops/numbers.h"
 
 namespace tl::cpu {
@@ -98,6 +99,7 @@ SpanOp SpanOp::Of(const PlanNode& node, Isa isa) {
   if (node.inputs.empty() || node.inputs[0] == nullptr || node.outputs.size() != 1) return {};
   const PlanValue& x = *node.inputs[0];
   const PlanValue& y = *node.outputs[0];
+  if (op.As<ByteTable>() != nullptr) return Tabulate(node, 0, bytes);
   if (const auto* unary = op.As<Unary>()) {
     if (SizeOf(x.dtype) == 1) return Tabulate(node, 0, bytes);
     if (x.dtype == DType::kF32) return {words.unary(unary->kind), {unary->clamp, unary->alpha}, node.inputs};

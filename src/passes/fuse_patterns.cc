@@ -31,14 +31,10 @@ bool SameFormat(const TensorType& a, const TensorType& b) {
 // Each rewrite changes one node to read what lies further up. What it passes over is left for Prune.
 class Fuser {
  public:
-  explicit Fuser(Graph& graph) : graph_(graph), producers_(graph.values.size()), readers_(graph.values.size()) {
+  explicit Fuser(Graph& graph) : graph_(graph), producers_(graph.values.size()), readers_(CountReaders(graph)) {
     for (const Node& node : graph.nodes) {
       if (node.outputs.size() == 1) producers_[node.outputs[0]] = &node;
-      for (const ValueId id : node.inputs) {
-        if (id != kNoValue) ++readers_[id];
-      }
     }
-    for (const ValueId id : graph.outputs) ++readers_[id];
   }
 
   void Run() {

@@ -25,10 +25,22 @@ constexpr Pass kPasses[] = {
     {"fuse list writes", OnEachGraph<FuseListWrites>},
     {"cancel transposes", OnEachGraph<CancelTransposes>},
     {"fuse patterns", OnEachGraph<FusePatterns>},
+    {"tabulate bytes", OnEachGraph<TabulateBytes>},
     {"prune", OnEachGraph<Prune>},
 };
 
 }  // namespace
+
+std::vector<int> CountReaders(const Graph& graph) {
+  std::vector<int> readers(graph.values.size());
+  for (const Node& node : graph.nodes) {
+    for (const ValueId id : node.inputs) {
+      if (id != kNoValue) ++readers[id];
+    }
+  }
+  for (const ValueId id : graph.outputs) ++readers[id];
+  return readers;
+}
 
 void Optimize(Module& module) {
   for (const Pass& pass : kPasses) {

@@ -14,7 +14,14 @@ void FoldConstants(Graph& graph);
 // Merges padding and clamps into the convolutions beside them, and makes x * sigmoid(x) one node.
 void FusePatterns(Graph& graph);
 
+// Where several elementwise nodes make one 8-bit value from another alone, as in a quantised x * sigmoid(x), a table
+// takes their place.
+void TabulateBytes(Graph& graph);
+
 // Drops the nodes that no output and no stateful node needs, and the constants that are no longer read.
 void Prune(Graph& graph);
+
+// For each value, the node inputs that read it and the outputs of the graph that it is.
+std::vector<int> CountReaders(const Graph& graph);
 
 }  // namespace tl

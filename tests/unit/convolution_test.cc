@@ -4,6 +4,7 @@
 #include <set>
 
 #include "op_harness.h"
+#include "ops/convolution_3d.h"
 #include "ops/elementwise.h"
 
 namespace tl::test {
@@ -145,6 +146,20 @@ TEST_P(Layers, MobileNetBlockIsOneStep) {
     if (stride == 1) y = graph.Add(Binary{Binary::Kind::kAdd}, {x, y}, Output());
     graph.Check({y});
     EXPECT_EQ(graph.steps().size(), 1U) << testing::PrintToString(graph.steps());
+  }
+}
+
+TEST(Conv3D, MatchesThePortableKernel) {
+  for (int i = 0; i < 20; ++i) {
+    const Shape input{RandomInt(1, 2), RandomInt(1, 6), RandomInt(1, 9), RandomInt(1, 12), RandomInt(1, 7)};
+    const Shape weights{RandomInt(1, 3), RandomInt(1, 3), RandomInt(1, 3), input[4], RandomInt(1, 40)};
+    Conv3D conv{.clamp = {-1, 2}};
+    for (Window& window : conv.windows) window = {RandomInt(1, 2), 1 + RandomInt(0, 3) / 3, i % 3 != 0};
+    CheckOp({.name = fmt::format("{} * {}", input, weights),
+             .op = conv,
+             .inputs = {Random(DType::kF32, input), Constant(Random(DType::kF32, weights)),
+                        Constant(Random(DType::kF32, {weights[4]}))},
+             .outputs = {Like(DType::kF32)}});
   }
 }
 

@@ -193,5 +193,15 @@ TEST_F(Fusion, SwishJoinsTheRegion) {
   EXPECT_EQ(graph_.steps().size(), 1U);
 }
 
+TEST_F(Fusion, AFunctionOfOneByteBecomesATable) {
+  const ValueId x = graph_.Input(Quantized(Random(DType::kI8, {7, 300}), 0.05F, 3));
+  const ValueId gate = graph_.Add(Unary{Unary::Kind::kSigmoid}, {x}, Like(DType::kI8, 1.0F / 256, -128));
+  const ValueId swish = graph_.Add(Binary{Binary::Kind::kMul}, {x, gate}, Like(DType::kI8, 0.03F, -100));
+  const ValueId real = graph_.Add(Binary{Binary::Kind::kAdd},
+                                  {graph_.Add(Convert{}, {swish}), graph_.Input(Constant(Floats({}, {0.3})))});
+  graph_.Check({graph_.Add(Convert{}, {graph_.Add(Unary{Unary::Kind::kCos}, {real})}, Like(DType::kU8, 0.01F, 120))});
+  EXPECT_EQ(graph_.steps(), Steps{"ByteTable"});
+}
+
 }  // namespace
 }  // namespace tl::test

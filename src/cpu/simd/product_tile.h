@@ -133,7 +133,7 @@ HWY_NOINLINE void MultiplyTiles(const PanelTask& given, ptrdiff_t first, ptrdiff
     std::byte* outputs[kPixels];
     cursor.Take(end - pixel, inputs, outputs);
     Tile<typename Arithmetic::Tag, kPixels, kVectors> tile;
-    Arithmetic::Start(task, pixel - given.first, tile);
+    Arithmetic::Start(given, pixel - given.first, tile);
 
     const std::byte* weights = tile.Header(task, kHeaderArrays, 0);
     for (ptrdiff_t row = 0; row < task.taps.rows; ++row) {
@@ -161,7 +161,9 @@ HWY_NOINLINE void MultiplyTiles(const PanelTask& given, ptrdiff_t first, ptrdiff
         } while (at != run_end);
       }
     }
-    Arithmetic::End(task, pixel, end - pixel, tile, outputs);
+    // From `given`, which is read again after each store: its vectors would otherwise crowd the weights out of
+    // registers.
+    Arithmetic::End(given, pixel, end - pixel, tile, outputs);
   }
 }
 
