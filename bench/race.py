@@ -68,7 +68,7 @@ def nudged(inputs: list[Array]) -> list[Array]:
 
 
 def check(path: Path, inputs: list[Array]) -> str | None:
-    """Floats must be within 2e-4 of LiteRT's, and a quantised model within 2e-2 or twice LiteRT's own rounding noise."""
+    """Floats must be within 2e-4 of LiteRT's; a quantised model within 2e-2, or twice LiteRT's own rounding noise."""
     litert = LiteRT(path, inputs, 1)
     ours, theirs = Tensorling(path, inputs, 1).first_outputs(), litert.first_outputs()
     error, allowed = distance(ours, theirs), 2e-2 if litert.is_quantized() else 2e-4
