@@ -1,6 +1,7 @@
 /* Runs model.tflite through both libraries, and compares with EXPECTED. It uses no C library, so that it can be built
  * for the MSVC ABI without Microsoft's headers. Its exit status is 0, or the line that failed. */
 #include <tensorflow/lite/c/c_api.h>
+#include <tensorflow/lite/c/common.h>
 #include <tensorling/tensorling.h>
 
 #define REQUIRE(condition) \
