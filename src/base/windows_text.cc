@@ -4,14 +4,12 @@
 
 #include <windows.h>
 
-#include "base/checked.h"
-
 namespace tl {
 namespace {
 
 std::wstring Decode(std::string_view text, UINT code_page, DWORD flags) {
   std::wstring wide(text.size(), L'\0');
-  const int size = CheckedCast<int>(std::ssize(text));
+  const int size = static_cast<int>(text.size());
   wide.resize(MultiByteToWideChar(code_page, flags, text.data(), size, wide.data(), size));
   return wide;
 }
@@ -27,7 +25,7 @@ std::wstring WidenAnsi(std::string_view text) { return Decode(text, CP_ACP, 0); 
 
 std::string ToUtf8(std::wstring_view text) {
   std::string bytes(3 * text.size(), '\0');
-  const int room = CheckedCast<int>(std::ssize(bytes));
+  const int room = static_cast<int>(bytes.size());
   bytes.resize(WideCharToMultiByte(CP_UTF8, 0, text.data(), room / 3, bytes.data(), room, nullptr, nullptr));
   return bytes;
 }

@@ -4,6 +4,8 @@
 
 #ifdef _WIN32
 #include <windows.h>
+
+#include "base/windows_text.h"
 #else
 #include <dlfcn.h>
 
@@ -19,10 +21,8 @@ namespace {
 
 constexpr int kLongestPath = 32768;
 
-std::wstring Widen(const std::string& path) {
-  std::wstring wide(path.size(), L'\0');
-  const int size = static_cast<int>(path.size());
-  wide.resize(MultiByteToWideChar(CP_UTF8, 0, path.data(), size, wide.data(), size));
+std::wstring NativePath(const std::string& path) {
+  std::wstring wide = Widen(path);
   std::ranges::replace(wide, L'/', L'\\');
   return wide;
 }
@@ -30,7 +30,7 @@ std::wstring Widen(const std::string& path) {
 }  // namespace
 
 std::optional<SharedLibrary> SharedLibrary::Open(const std::string& path, std::string* problem) {
-  const std::wstring wide = Widen(path);
+  const std::wstring wide = NativePath(path);
   const DWORD search =
       wide.find(L'\\') == std::wstring::npos ? LOAD_LIBRARY_SEARCH_SYSTEM32 : LOAD_WITH_ALTERED_SEARCH_PATH;
   if (HMODULE handle = LoadLibraryExW(wide.c_str(), nullptr, search)) return SharedLibrary(handle, path);
@@ -54,10 +54,7 @@ std::string SharedLibrary::FolderOf(const void* address) {
   std::wstring wide(kLongestPath, L'\0');
   wide.resize(GetModuleFileNameW(module, wide.data(), kLongestPath));
   wide.resize(wide.rfind(L'\\') + 1);
-  std::string folder(wide.size() * 3, '\0');
-  folder.resize(WideCharToMultiByte(CP_UTF8, 0, wide.data(), static_cast<int>(wide.size()), folder.data(),
-                                    static_cast<int>(folder.size()), nullptr, nullptr));
-  return folder;
+  return ToUtf8(wide);
 }
 
 SharedLibrary::AnyFunction SharedLibrary::Find(const char* name) const {

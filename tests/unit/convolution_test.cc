@@ -165,20 +165,24 @@ TEST(Conv3D, MatchesThePortableKernel) {
 
 TEST(Winograd, MatchesTheDirectWay) {
   std::set<std::string> chosen;
-  for (int i = 0; i < 14; ++i) {
-    const bool deep = i % 3 == 0;
-    const Shape input{RandomInt(1, 2), RandomInt(4, deep ? 7 : 30), RandomInt(4, deep ? 7 : 30),
-                      RandomInt(16, deep ? 200 : 50)};
-    const Shape weights{RandomInt(16, deep ? 200 : 90), 3, 3, input[3]};
-    const Window window{
-        .same = i % 2 == 0, .pad_before = i % 2 * RandomInt(0, 3), .pad_after = i % 2 * RandomInt(0, 3)};
+  const auto check = [&](const Shape& input, const Shape& weights, const Window& window) {
     GraphCase graph;
     graph.Check({graph.Add(
         Conv{window, window, Conv::Layout::kOHWI, {-3, 6}},
         {graph.Input(Random(DType::kF32, input)), graph.Input(Constant(Random(DType::kF32, weights, -0.2, 0.2))),
          graph.Input(Constant(Random(DType::kF32, {weights[0]})))})});
     chosen.insert(graph.steps().at(0));
+  };
+  for (int i = 0; i < 14; ++i) {
+    const bool deep = i % 3 == 0;
+    const Shape input{RandomInt(1, 2), RandomInt(4, deep ? 7 : 30), RandomInt(4, deep ? 7 : 30),
+                      RandomInt(16, deep ? 200 : 50)};
+    const Shape weights{RandomInt(16, deep ? 200 : 90), 3, 3, input[3]};
+    check(input, weights,
+          {.same = i % 2 == 0, .pad_before = i % 2 * RandomInt(0, 3), .pad_after = i % 2 * RandomInt(0, 3)});
   }
+  // With short vectors, the small tile pays only on the smallest pictures.
+  for (const int64_t side : {4, 6}) check({1, side, side, 128}, {128, 3, 3, 128}, {.same = true});
   EXPECT_TRUE(chosen.contains("Conv 3x3 (Winograd 2x2)") && chosen.contains("Conv 3x3 (Winograd 4x4)"));
 }
 
