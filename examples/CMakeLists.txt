@@ -11,3 +11,9 @@ target_link_libraries(first_cpp PRIVATE Tensorling::tensorling)
 
 add_executable(first_c first.c)
 target_link_libraries(first_c PRIVATE Tensorling::tensorling)
+
+add_executable(tflite_cpp tflite.cc)
+target_link_libraries(tflite_cpp PRIVATE Tensorling::tensorflowlite_c)
+
+add_executable(tflite_c tflite.c)
+target_link_libraries(tflite_c PRIVATE Tensorling::tensorflowlite_c)

@@ -1,14 +1,44 @@
 # Tests from outside: these see only the public headers and the shared library.
 
+if(NOT MSVC)
+  add_compile_options(-O0)
+endif()
+
 add_executable(cpp_api_test cpp_api_test.cc)
 target_link_libraries(cpp_api_test PRIVATE Tensorling::tensorling GTest::gtest_main)
 target_compile_definitions(cpp_api_test PRIVATE DEMO_MODEL="${PROJECT_SOURCE_DIR}/demo/fashion.tflite")
 add_test(NAME cpp_api_test COMMAND cpp_api_test)
-add_dependencies(unit_tests cpp_api_test first_c first_cpp)
+add_dependencies(unit_tests cpp_api_test first_c first_cpp tflite_c tflite_cpp)
+
+add_library(api_test_support STATIC clients.cc model_writer.cc process.cc)
+target_include_directories(api_test_support PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(api_test_support SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE_DIR})
+target_compile_definitions(api_test_support PUBLIC INCLUDE_FOLDER="${PROJECT_SOURCE_DIR}/include" PRIVATE
+  TENSORLING_LIBRARY="$<TARGET_FILE:tensorling>" TFLITE_LIBRARY="$<TARGET_FILE:tensorflowlite_c>"
+  FLATBUFFERS_LOCALE_INDEPENDENT=0)
+target_link_libraries(api_test_support PUBLIC GTest::gtest_main Threads::Threads ${CMAKE_DL_LIBS})
+
+function(tensorling_add_api_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
+  add_dependencies(${name} tensorling tensorflowlite_c)
+  add_test(NAME ${name} COMMAND ${name})
+  add_dependencies(unit_tests ${name})
+endfunction()
+
+tensorling_add_api_test(tflite_test SOURCES tflite_api_test.cc tflite_cpp_test.cc tflite_custom_op_test.cc
+                        LIBRARIES api_test_support tensorflowlite_c)
+tensorling_add_api_test(tflite_layout_test SOURCES tflite_layout_test.c LIBRARIES tensorflowlite_c)
+set_target_properties(tflite_layout_test PROPERTIES C_STANDARD 90 C_EXTENSIONS OFF)
+# These load the libraries at run time.
+tensorling_add_api_test(hosting_test SOURCES hosting_test.cc LIBRARIES api_test_support)
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  tensorling_add_api_test(allocation_failure_test SOURCES allocation_failure_test.cc LIBRARIES api_test_support)
+endif()
 if(MSVC)
   return()
 endif()
-target_compile_options(cpp_api_test PRIVATE -O0)
 
 # Each public header compiles by itself in each language that it promises, under others' macros.
 function(tensorling_add_header_test header compiler language standard)
@@ -20,7 +50,9 @@ endfunction()
 
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/*)
 foreach(header ${headers})
-  if(header MATCHES "\\.h$")
+  # A header for C begins with a comment that C89 allows.
+  file(READ ${PROJECT_SOURCE_DIR}/include/${header} start LIMIT 2)
+  if(start MATCHES "^/\\*")
     tensorling_add_header_test(${header} ${CMAKE_C_COMPILER} c c89)
   endif()
   foreach(standard c++11 c++14 c++17 c++20)

@@ -26,6 +26,24 @@
 
 #include HEADER
 
+#ifdef TENSORFLOW_LITE_INTERPRETER_H_
+inline TfLiteStatus UseTemplates(tflite::Interpreter& interpreter, tflite::Interpreter::TfLiteDelegatePtr delegate) {
+  *interpreter.typed_input_tensor<float>(0) = *interpreter.typed_output_tensor<const float>(0);
+  return interpreter.ModifyGraphWithDelegate(std::move(delegate));
+}
+#endif
+
+#ifdef TENSORFLOW_LITE_C_COMMON_H_
+TfLiteStatus UseChecks(TfLiteContext* context, const TfLiteTensor* tensor) {
+  TF_LITE_ENSURE(context, !tensor->is_variable);
+  TF_LITE_ENSURE_MSG(context, tensor->bytes > 0, "it is empty");
+  TF_LITE_ENSURE_EQ(context, tensor->dims->data[1], 2);
+  TF_LITE_ENSURE_TYPES_EQ(context, tensor->type, kTfLiteFloat32);
+  TF_LITE_ENSURE_OK(context, context->AddTensors(context, 1, NULL));
+  return kTfLiteOk;
+}
+#endif
+
 #ifdef TENSORLING_TENSORLING_HPP_
 template class tensorling::View<const float>;
 inline void UseTemplates(tensorling::Session& session) {

@@ -36,7 +36,15 @@ def test_the_library_exports_its_header_and_nothing_else():
     assert sorted(line.split()[-1] for line in symbols.splitlines()) == sorted(declared)
 
 
-@pytest.mark.parametrize("binary", ["lib/libtensorling.so", "bin/tensorling"])
+def test_tensorflowlite_c_exports_its_headers_and_nothing_else():
+    headers = "".join(file.read_text() for file in (ROOT / "include/tensorflow/lite").rglob("*.h"))
+    declared = sorted(re.findall(r"^TFL_CAPI_EXPORT [^(]*?(\w+)\(", headers, re.MULTILINE))
+    assert (ROOT / "src/api/tflite/exports.txt").read_text().split() == declared
+    symbols = output_of("nm", "--dynamic", "--defined-only", BUILD / "lib/libtensorflowlite_c.so")
+    assert sorted(line.split()[-1] for line in symbols.splitlines()) == declared
+
+
+@pytest.mark.parametrize("binary", ["lib/libtensorling.so", "lib/libtensorflowlite_c.so", "bin/tensorling"])
 def test_only_the_systems_libraries_are_needed(binary):
     needed = re.findall(r"NEEDED\s+(\S+)\.so", output_of("objdump", "--private-headers", BUILD / binary))
     assert "libc" in needed
@@ -44,7 +52,7 @@ def test_only_the_systems_libraries_are_needed(binary):
     assert not [name for name in needed if name not in system and not name.startswith("ld-linux")]
 
 
-@pytest.mark.parametrize("example", ["first_c", "first_cpp"])
+@pytest.mark.parametrize("example", ["first_c", "first_cpp", "tflite_c", "tflite_cpp"])
 def test_examples(example):
     check_example(BUILD / "bin" / example)
 

@@ -45,6 +45,10 @@ void Declare(const ModelFile::Tensor& declared, TfLiteTensor& tensor) {
   tensor.dims_signature = MakeIntArray(declared.signature).release();
 }
 
+[[noreturn]] void RefuseRoom(const TfLiteTensor& tensor, uint64_t needed, uint64_t room) {
+  Invalid("{} takes {} bytes, and its memory has {}", Describe(tensor), needed, room);
+}
+
 std::byte* AllocateInto(std::vector<std::shared_ptr<std::byte>>& blocks, size_t bytes) {
   return blocks.emplace_back(Allocate(CheckedCast<int64_t>(bytes))).get();
 }
@@ -72,6 +76,11 @@ TfLiteTensor& Context::tensor(int index) {
 void Context::Provide(int index) {
   TfLiteTensor& target = tensor(index);
   if (target.type == kTfLiteString) return;
+  if (target.data.data == nullptr && target.allocation_type == kTfLiteCustom) {
+    const TfLiteCustomAllocation& custom = memory_[index].custom;
+    if (custom.bytes < target.bytes) RefuseRoom(target, target.bytes, custom.bytes);
+    target.data.data = custom.data;
+  }
   if (target.data.data == nullptr) {
     WithContext(Describe(target), [&] {
       if (OwnsData(target)) {
@@ -88,9 +97,8 @@ void Context::Provide(int index) {
 void Context::CheckMemory(int index, int64_t bytes) {
   const TfLiteTensor& target = tensor(index);
   if (bytes == 0) return;
-  if (target.data.data == nullptr) Invalid("{} has no data", Describe(target));
-  const size_t room = target.allocation_type == kTfLiteCustom ? memory_[index].custom_bytes : target.bytes;
-  if (std::cmp_less(room, bytes)) Invalid("{} takes {} bytes, and its memory has {}", Describe(target), bytes, room);
+  if (target.data.data == nullptr) Invalid("{} has no data; AllocateTensors provides it", Describe(target));
+  if (std::cmp_less(target.bytes, bytes)) RefuseRoom(target, bytes, target.bytes);
   const TypeInfo& type = InfoOf(target.type);
   const auto alignment = std::clamp<uintptr_t>(type.bits / (IsComplex(type.dtype) ? 16 : 8), 1, sizeof(void*));
   if ((reinterpret_cast<uintptr_t>(target.data.data) & (alignment - 1)) != 0) {
@@ -106,8 +114,8 @@ void Context::SetCustomAllocation(int index, const TfLiteCustomAllocation& alloc
             Describe(target));
   }
   target.allocation_type = kTfLiteCustom;
-  target.data.data = allocation.data;
-  memory_[index].custom_bytes = allocation.bytes;
+  target.data.data = allocation.bytes >= target.bytes ? allocation.data : nullptr;  // A resize may yet make it fit.
+  memory_[index].custom = allocation;
 }
 
 int Context::AddTensors(int count) {

@@ -62,7 +62,7 @@ class Context {
   };
   struct Memory {
     Buffer buffer;
-    size_t custom_bytes = 0;
+    TfLiteCustomAllocation custom{};
   };
 
   static Context& Of(const TfLiteContext* context) { return *static_cast<Context*>(context->impl_); }

@@ -26,8 +26,7 @@ class CustomNode::Lending {
     for (size_t i = 0; i < node_.held_outputs_.size(); ++i) {
       TfLiteTensor& output = Output(i);
       if (OwnsData(output)) continue;
-      const bool fits = output.bytes <= node_.held_bytes_[i] || output.allocation_type == kTfLiteCustom;
-      output.data.data = fits ? node_.held_outputs_[i] : nullptr;
+      output.data.data = output.bytes <= node_.held_bytes_[i] ? node_.held_outputs_[i] : nullptr;
     }
     for (View& view : node_.views_ | std::views::reverse) Swap(view);
   }

@@ -105,6 +105,10 @@ int32_t TfLiteInterpreterGetTensorCount(const TfLiteInterpreter* interpreter) {
   return Query(interpreter, 0, [](Runner& runner) { return runner.context().size(); });
 }
 
+int32_t TfLiteInterpreterGetNodeCount(const TfLiteInterpreter* interpreter) {
+  return Query(interpreter, 0, [](Runner& runner) { return static_cast<int32_t>(runner.subgraph().operators.size()); });
+}
+
 TfLiteTensor* TfLiteInterpreterGetTensor(const TfLiteInterpreter* interpreter, int index) {
   return Query<TfLiteTensor*>(interpreter, nullptr, [&](Runner& runner) { return &runner.context().tensor(index); });
 }

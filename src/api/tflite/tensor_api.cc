@@ -187,6 +187,8 @@ int32_t TfLiteTensorDim(const TfLiteTensor* tensor, int32_t axis) {
 TfLiteStatus TfLiteTensorCopyFromBuffer(TfLiteTensor* tensor, const void* data, size_t bytes) {
   return GuardTensor(tensor, [&] {
     CheckCopy(tensor, data, bytes);
+    // All interpreters of a model share its constants, and the kernels have their own forms of them.
+    if (tensor->allocation_type == kTfLiteMmapRo) tl::Invalid("{} is a constant", Describe(*tensor));
     if (bytes > 0) std::memmove(tensor->data.data, data, bytes);
   });
 }

@@ -119,7 +119,7 @@ void Reshape(TfLiteTensor& tensor, IntArray dims) {
   if (tensor.type != kTfLiteString) {
     if (OwnsData(tensor)) {
       Reallocate(tensor, bytes, false);
-    } else if (tensor.allocation_type != kTfLiteCustom && (changed || bytes != tensor.bytes)) {
+    } else if (changed || bytes != tensor.bytes) {
       tensor.data.data = nullptr;
     }
     tensor.bytes = bytes;

@@ -44,7 +44,7 @@ size_t BytesOf(TfLiteType type, std::span<const int> dims);
 // For a tensor that owns its data. It keeps its address unless it grows.
 void Reallocate(TfLiteTensor& tensor, size_t bytes, bool preserve);
 
-// Sets `dims` and `bytes`. Data that the tensor owns is resized, and the interpreter's is forgotten.
+// Sets `dims` and `bytes`. Data that the tensor owns is resized, and any other is forgotten.
 void Reshape(TfLiteTensor& tensor, IntArray dims);
 void Reshape(TfLiteTensor& tensor, const Shape& shape);
 

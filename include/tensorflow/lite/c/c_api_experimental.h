@@ -51,6 +51,7 @@ TFL_CAPI_EXPORT TfLiteStatus TfLiteInterpreterEnsureTensorDataIsReadable(TfLiteI
 /* ---- Only in Tensorling: what upstream offers through C++ alone. The C++ headers are built on these. ---- */
 
 TFL_CAPI_EXPORT int32_t TfLiteInterpreterGetTensorCount(const TfLiteInterpreter* interpreter);
+TFL_CAPI_EXPORT int32_t TfLiteInterpreterGetNodeCount(const TfLiteInterpreter* interpreter);
 TFL_CAPI_EXPORT int32_t TfLiteInterpreterGetVariableTensorIndex(const TfLiteInterpreter* interpreter, int32_t variable);
 
 /* Resizes an input by its tensor's index. If `strict`, only sizes that the model marks as variable can change. */
