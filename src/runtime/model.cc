@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/machine.h"
 #include "import/import.h"
 #include "passes/passes.h"
 
@@ -33,6 +34,7 @@ std::shared_ptr<const Model> Load(const std::string& origin, FunctionRef<Bytes()
 }  // namespace
 
 Model::Model(Module module, std::string origin) : module_(std::move(module)), origin_(std::move(origin)) {
+  const FloatMode mode;  // Folding constants runs ops.
   Check(module_);
   if (module_.problems.empty()) Optimize(module_);
   const Graph& graph = module_.graphs[0];

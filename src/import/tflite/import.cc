@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/machine.h"
 #include "import/tflite/converters.h"
 #include "import/tflite/graph_builder.h"
 #include "import/tflite/schema.h"
@@ -219,6 +220,7 @@ bool Recognizes(std::span<const std::byte> file) {
 
 Module Import(const Bytes& file, const Replacements& replacements) {
   Require(Recognizes(file.view), "it is not a TensorFlow Lite model");
+  const FloatMode mode;  // Converters compute with the file's numbers.
   return Importer(file, replacements).Run();
 }
 
