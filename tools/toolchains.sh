@@ -19,6 +19,18 @@ need_conda_compiler() {
   touch "$toolchains/$1/installed"
 }
 
+# Sets `dart` to the system's, or else to conda-forge's.
+need_dart() {
+  dart=$(command -v dart || echo "$PWD/$toolchains/dart/bin/dart")
+  [[ ! -x $dart ]] || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "Install Dart, or micromamba to get it from conda-forge, and run this again." >&2
+    exit 1
+  fi
+  echo "Installing Dart into $toolchains/dart"
+  micromamba create --yes --quiet --prefix "$PWD/$toolchains/dart" --override-channels --channel conda-forge dart-sdk=3
+}
+
 # Installing wine32 would bring in a second architecture, and upgrade much of the system to match it. Its files are
 # unpacked here instead, from package lists of its own.
 need_wine32() {

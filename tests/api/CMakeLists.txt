@@ -31,6 +31,11 @@ tensorling_add_api_test(tflite_test SOURCES tflite_api_test.cc tflite_cpp_test.c
                         LIBRARIES api_test_support tensorflowlite_c)
 tensorling_add_api_test(tflite_layout_test SOURCES tflite_layout_test.c LIBRARIES tensorflowlite_c)
 set_target_properties(tflite_layout_test PROPERTIES C_STANDARD 90 C_EXTENSIONS OFF)
+# A measurement, and no test.
+add_executable(tflite_overhead tflite_overhead.cc)
+target_link_libraries(tflite_overhead PRIVATE api_test_support tensorflowlite_c)
+add_dependencies(unit_tests tflite_overhead)
+
 # These load the libraries at run time.
 tensorling_add_api_test(hosting_test SOURCES hosting_test.cc LIBRARIES api_test_support)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")

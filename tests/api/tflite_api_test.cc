@@ -177,8 +177,8 @@ TEST_F(LiteTest, StringsGoInAndOut) {
 
   input()->data.i32[2] = 1000;
   EXPECT_TRUE(Fails(Invoke(), "lies outside"));
-  input()->data.i32[0] = 7;
-  EXPECT_TRUE(Fails(Invoke(), "holds 7 strings"));
+  input()->data.i32[0] = 70;
+  EXPECT_TRUE(Fails(Invoke(), "holds 70 strings"));
 }
 
 // go-tflite does this with the C library's own functions.
@@ -192,7 +192,7 @@ TEST_F(LiteTest, AClientCanFreeAndReplaceTheParts) {
   std::free(words->dims);
   words->dims = static_cast<TfLiteIntArray*>(std::malloc(2 * sizeof(int)));
   words->dims->size = 1;
-  words->dims->data[0] = 2;
+  words->dims->data[0] = 1;  // It keeps the old length.
   words->data.raw = block.data();
   words->bytes = block.size();
   words->allocation_type = kTfLiteMmapRo;

@@ -19,13 +19,13 @@ def output_of(*words):
     return done.stdout
 
 
-def check_example(program):
+def check_example(*command):
     oracle = Interpreter(str(ROOT / "demo/fashion.tflite"))
     oracle.allocate_tensors()
     oracle.set_tensor(oracle.get_input_details()[0]["index"], np.full((1, 28, 28, 1), 0.5, "float32"))
     oracle.invoke()
     expected = oracle.get_tensor(oracle.get_output_details()[0]["index"])[0]
-    np.testing.assert_allclose(np.array(output_of(program).split(), float), expected, atol=1e-5)
+    np.testing.assert_allclose(np.array(output_of(*command).split(), float), expected, atol=1e-5)
 
 
 def test_the_library_exports_its_header_and_nothing_else():
@@ -55,6 +55,12 @@ def test_only_the_systems_libraries_are_needed(binary):
 @pytest.mark.parametrize("example", ["first_c", "first_cpp", "tflite_c", "tflite_cpp"])
 def test_examples(example):
     check_example(BUILD / "bin" / example)
+
+
+@pytest.mark.skipif("TENSORLING_DART" not in os.environ, reason="./run dart installs Dart, and runs this")
+def test_the_dart_example():
+    library = BUILD / "lib/libtensorflowlite_c.so"
+    check_example(os.environ["TENSORLING_DART"], "examples/tflite.dart", library, "demo/fashion.tflite")
 
 
 def test_find_package_after_installing(tmp_path):

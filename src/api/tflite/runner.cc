@@ -72,6 +72,7 @@ void Runner::Plan(Session& session) {
 void Runner::Invoke(Session& session) {
   Require(allocated_, "the tensors are not allocated: call AllocateTensors before the first run and after a resize");
   // Writing strings to a tensor can change its shape.
+  for (const int index : subgraph().inputs) FitListToStrings(context_.tensor(index));
   if (!ShapesAreAsPlanned()) Plan(session);
   ReadInputs();
   ChooseDestinations();

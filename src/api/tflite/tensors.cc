@@ -149,6 +149,13 @@ void PackStrings(const Tensor& strings, TfLiteTensor& tensor) {
   }
 }
 
+void FitListToStrings(TfLiteTensor& tensor) {
+  if (tensor.type != kTfLiteString || ValuesOf(tensor.dims).size() != 1) return;
+  if (tensor.data.raw == nullptr || tensor.bytes < 4) return;
+  const int32_t count = WordAt(tensor, 0);
+  if (count >= 0 && std::cmp_less(count, tensor.bytes / 4)) tensor.dims->data[0] = count;
+}
+
 void UnpackStrings(const TfLiteTensor& tensor, std::vector<StringRef>& strings) {
   strings.clear();
   const int64_t count = ShapeOf(ValuesOf(tensor.dims)).count();

@@ -51,6 +51,9 @@ void Reshape(TfLiteTensor& tensor, const Shape& shape);
 // Into a tensor that owns its data.
 void PackStrings(const Tensor& strings, TfLiteTensor& tensor);
 
+// Gives a list of strings the length that its block claims. go-tflite leaves the old length in `dims`.
+void FitListToStrings(TfLiteTensor& tensor);
+
 // The results point into the tensor's data.
 void UnpackStrings(const TfLiteTensor& tensor, std::vector<StringRef>& strings);
 
