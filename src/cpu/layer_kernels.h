@@ -66,7 +66,8 @@ struct PanelTask {
   ptrdiff_t words = 0;  // Adjacent ones at each tap.
   const std::byte* panel = nullptr;
   ptrdiff_t channels = 0;
-  bool is_dot = false;  // There is one channel and one tap, and the panel has only that channel's words.
+  bool any_order = false;  // Float terms may be added out of order. Not where threads decide which pixel is left over.
+  bool is_dot = false;     // There is one channel and one tap, and the panel has only that channel's words.
   Finish finish;
 
   const std::byte* residual = nullptr;     // For pixel 0, with the output's pixel stride and no gaps between rows.

@@ -105,6 +105,7 @@ class BatchedProduct {
     task.output = {y_->as<std::byte>() + item * sizes_.rows * row_bytes, row_bytes};
     task.width = task.count = sizes_.rows;
     task.taps.column_stride = sizes_.rows * size;
+    task.any_order = sizes_.rows == 1;
     task.finish = finish_;
     product_.Multiply(task, memory + left_bytes_, share);
   }

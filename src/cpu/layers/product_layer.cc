@@ -11,12 +11,12 @@ namespace {
 class ProductLayer final : public Layer {
  public:
   ProductLayer(const PlanNode& node, const Clamp& clamp, const std::vector<ConvPart>& parts, const Context& context)
-      : finishing_(*node.outputs[0], clamp), can_add_(clamp == Clamp()) {
+      : finishing_(*node.outputs[0], clamp), can_add_(clamp == Clamp()), strict_(context.strict_products) {
     Connect(node);
     writes_any_encoding = Is8Bit(output->dtype);
     for (const ConvPart& part : parts) {
       Product product(context.isa, part.operands, part.filter, parts[0].filter);
-      if (context.strict_products) product.MakeStrict();
+      if (strict_) product.MakeStrict();
       parts_.push_back({part, product, product.PackConstant(context)});
       encoding = product.input_encoding();
       reads_past_end |= product.reads_past_end();
@@ -83,6 +83,7 @@ class ProductLayer final : public Layer {
     task.taps.column_stride = part.columns.dilation * input_pixel;
     task.finish = finishing_.In(call.output.encoding);
     task.scales = scale_per_row ? call.scales + first_row : call.scales;
+    task.any_order = !strict_ && output_shape.height * output_shape.width == 1;
     task.scale_stride = scale_per_row ? 1 : 0;
     if (residual_ != nullptr) {
       const int64_t pixel = (call.image * output_shape.height + first_row) * output_shape.width;
@@ -95,6 +96,7 @@ class ProductLayer final : public Layer {
   PanelTask blank_task_;  // Copying this is quicker than clearing a new one.
   Finishing finishing_;
   bool can_add_;
+  bool strict_;
   const PlanValue* residual_ = nullptr;
 };
 

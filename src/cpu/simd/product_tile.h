@@ -140,7 +140,11 @@ HWY_NOINLINE void MultiplyTiles(const PanelTask& given, ptrdiff_t first, ptrdiff
       for (ptrdiff_t column = 0; column < task.taps.columns; ++column) {
         ptrdiff_t at = row * task.taps.row_stride + column * task.taps.column_stride;
         const ptrdiff_t run_end = at + run_bytes;
-        if constexpr (kPixels == 1) MultiplyWordPairs<Arithmetic>(inputs[0], at, run_end, weights, tile.sums[0]);
+        if constexpr (kPixels == 1) {
+          if (task.any_order || !hwy::IsFloat<hn::TFromD<decltype(tag)>>()) {
+            MultiplyWordPairs<Arithmetic>(inputs[0], at, run_end, weights, tile.sums[0]);
+          }
+        }
         do {
           hn::Vec<typename Arithmetic::Tag> w[kVectors];
           TL_UNROLL
