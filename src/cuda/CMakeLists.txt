@@ -46,6 +46,6 @@ add_custom_command(OUTPUT kernels.c
 file(GLOB host_sources CONFIGURE_DEPENDS *.cc)
 add_library(tensorling_cuda SHARED ${host_sources} ../base/error.cc ../base/windows_text.cc
             ../device/shared_library.cc kernels.c)
-target_include_directories(tensorling_cuda SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/toolkit)
+target_include_directories(tensorling_cuda SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/toolkit)
 target_link_libraries(tensorling_cuda PRIVATE tensorling_internal ${CMAKE_DL_LIBS})
 tensorling_ship_library(tensorling_cuda PLUGIN EXPORTS exports.txt DESCRIPTION "Tensorling's CUDA back end")

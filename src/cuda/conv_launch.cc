@@ -1,6 +1,8 @@
 // The tiles and splits that fit a convolution, and what each is likely to cost.
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <numeric>
 
 #include "base/error.h"
 #include "cuda/launch.h"
@@ -42,12 +44,41 @@ ConvParams Describe(const TldConv& op) {
   return params;
 }
 
+// A linear model of a launch's time in nanoseconds. The prices of its terms are fitted to timings, on an H100, of every
+// tile and split over the layers of common networks at several batch sizes.
+using Terms = std::array<double, 15>;
+constexpr Terms kTf32Prices = {0.028, 1.0, 0.1, 30, 0.015, 0.05, 80, 700, 70, 330, 22, 0.05, 200, 0, 0};
+constexpr Terms kFp32Prices = {0.16, 0.5, 0.8, 30, 0.015, 0.05, 80, 700, 100, 330, 22, 0.05, 200, 0, 0};
+
 double Cost(const Tile& tile, const Launch& launch, const GpuTraits& gpu, bool tf32) {
-  const auto& p = std::get<ConvParams>(launch.params);
-  const double waves = std::ceil(1.0 * launch.blocks * launch.groups * launch.splits / gpu.multiprocessors);
-  const double slab =
-      std::max({150.0, (tile.pixels + tile.channels) * 2.5, tile.pixels * tile.channels * (tf32 ? 0.05 : 0.3)});
-  return waves * (p.slabs_per_split * slab + 200 + tile.pixels * tile.channels * 0.12) + (launch.splits > 1 ? 900 : 0);
+  const auto& params = std::get<ConvParams>(launch.params);
+  const double splits = launch.splits;
+  const double load = splits * launch.blocks * launch.groups / gpu.multiprocessors;
+  const double blocks = std::ceil(load);  // On the busiest multiprocessor.
+  const int fitting = gpu.shared_bytes_per_multiprocessor / static_cast<int>(launch.shared_bytes + 1024);
+  const double rounds = std::ceil(blocks / std::clamp(fitting, 1, tile.resident_blocks));
+  const double slabs = params.slabs_per_split;
+  const double area = tile.pixels * tile.channels;
+  const double pixels = std::min(tile.pixels, params.pixels);
+  const double channels = std::min(tile.channels, params.op.outputs);
+  const double split = splits > 1 ? 1 : 0;
+  const Terms terms = {
+      blocks * slabs * area,                                                                   // Multiplying
+      blocks * slabs * (pixels + channels) * (params.aligned_inputs != 0 ? 1 : 2),             // Copying slabs
+      blocks * slabs * (tile.pixels * tile.channel_warps + tile.channels * tile.pixel_warps),  // Reading them
+      blocks * slabs,                                                                          // Barriers
+      blocks * area * tile.depth_warps(),                                                      // Sharing sums
+      blocks * pixels * channels / splits,                                                     // Writing them
+      blocks,                                                                                  // Starting a block
+      rounds,                                                                                  // Waiting for memory
+      rounds * slabs,                                                                          // ... and for each slab
+      split,                                                                                   // Forming clusters
+      split * splits * blocks,                                                                 // Meeting in them
+      split * blocks * area,                                                                   // Summing across them
+      split * load,                                                                            // Packing them
+      load * slabs * (pixels + channels),                                                      // Traffic in L2
+      load};  // Crowding the next launch
+  return std::inner_product(terms.begin(), terms.end(), (tf32 ? kTf32Prices : kFp32Prices).begin(), 0.0);
 }
 
 }  // namespace

@@ -152,7 +152,7 @@ TldOp Conv(Operands& operands, const Layer& layer, TldAddress x, const TldEpilog
 }
 
 TEST_F(Kernels, Convolutions) {
-  const Layer layers[] = {{2, 9, 8, 40, 136, 3},       {1, 14, 13, 24, 36, 3, 2}, {1, 21, 20, 3, 33, 7, 2},
+  const Layer layers[] = {{2, 11, 6, 28, 132, 3},      {1, 14, 13, 24, 36, 3, 2}, {1, 21, 20, 3, 33, 7, 2},
                           {1, 1, 1, 1000, 100, 1},     {3, 11, 5, 16, 96, 1},     {1, 9, 9, 8, 12, 3, 1, 2, 3},
                           {2, 6, 7, 5, 3, 2, 1, 1, 2}, {1, 1, 1, 1, 1, 1}};
   for (int which = 0; const Layer& layer : layers) {

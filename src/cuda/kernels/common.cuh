@@ -1,19 +1,11 @@
-// Indexing, quads of floats, the epilogue and launch overlap: what every kernel uses.
+// Indexing, quads of floats and the epilogue: what every kernel uses.
 #pragma once
 
+#include "cuda/kernels/instructions.cuh"
 #include "cuda/kernels/params.h"
 #include "device/arithmetic.h"
 
 namespace tl::cuda {
-
-// From Hopper on, a kernel starts while its predecessor still runs. Before this call it may read only constants and
-// write nothing. Every thread block must make the call, so that the order holds down the whole chain.
-__device__ __forceinline__ void AwaitPredecessor() {
-#if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.wait;" ::: "memory");
-  asm volatile("griddepcontrol.launch_dependents;");
-#endif
-}
 
 __device__ __forceinline__ int ThreadIndex() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
@@ -26,13 +18,6 @@ __device__ __forceinline__ int Peel(int& index, const Divisor& divisor) {
 
 __device__ __forceinline__ bool Inside(int index, int size) {
   return static_cast<uint32_t>(index) < static_cast<uint32_t>(size);
-}
-
-template <class T = float>
-__device__ __forceinline__ T* At(TldAddress address) {
-  T* const pointer = reinterpret_cast<T*>(address);
-  __builtin_assume(__isGlobal(pointer));
-  return pointer;
 }
 
 __device__ __forceinline__ float4 Splat(float x) { return {x, x, x, x}; }

@@ -6,14 +6,13 @@
 #pragma once
 
 #include "cuda/kernels/common.cuh"
-#include "cuda/kernels/instructions.cuh"
 
 namespace tl::cuda {
 
 template <int kPixels, int kChannels, int kPixelWarps, int kChannelWarps, int kStages, bool kTf32>
 class ConvBlock {
  public:
-  __device__ __forceinline__ ConvBlock(const ConvParams& params, float* shared) : p_(params), shared_(shared) {
+  __device__ __forceinline__ explicit ConvBlock(const ConvParams& params) : p_(params), shared_(DynamicShared()) {
     int tile = blockIdx.x;
     first_channel_ = Peel(tile, p_.channel_tiles) * kChannels;
     first_pixel_ = tile * kPixels;

@@ -1,9 +1,35 @@
-// The newer GPUs' instructions that the convolution uses, each with what older ones do instead.
+// All that the kernels need beyond plain CUDA C++: the newer GPUs' instructions, and what older ones do instead.
+// The tests' emulator has its own version of this file.
 #pragma once
 
 #include <cstdint>
 
+#include "device/seam.h"
+
+#define TL_KERNEL(name, Params, ...) extern "C" __global__ void __launch_bounds__(__VA_ARGS__) name(const Params params)
+
 namespace tl::cuda {
+
+// From Hopper on, a kernel starts while its predecessor still runs. Before this call it may read only constants and
+// write nothing. Every thread block must make the call, so that the order holds down the whole chain.
+__device__ __forceinline__ void AwaitPredecessor() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
+template <class T = float>
+__device__ __forceinline__ T* At(TldAddress address) {
+  T* const pointer = reinterpret_cast<T*>(address);
+  __builtin_assume(__isGlobal(pointer));
+  return pointer;
+}
+
+__device__ __forceinline__ float* DynamicShared() {
+  extern __shared__ __align__(128) float shared[];
+  return shared;
+}
 
 __device__ __forceinline__ uint32_t SharedAddress(const void* pointer) {
   return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));

@@ -5,12 +5,9 @@
 
 namespace tl::cuda {
 
-#define TL_KERNEL(name, Params, ...) extern "C" __global__ void __launch_bounds__(__VA_ARGS__) name(const Params params)
-
-#define TL_CONV(math, tf32, pixels, channels, pixel_warps, channel_warps, stages, blocks)        \
-  TL_KERNEL(conv_##math##_##pixels##x##channels, ConvParams, kBlockThreads, blocks) {            \
-    extern __shared__ __align__(128) float shared[];                                             \
-    ConvBlock<pixels, channels, pixel_warps, channel_warps, stages, tf32>(params, shared).Run(); \
+#define TL_CONV(math, tf32, pixels, channels, pixel_warps, channel_warps, stages, blocks) \
+  TL_KERNEL(conv_##math##_##pixels##x##channels, ConvParams, kBlockThreads, blocks) {     \
+    ConvBlock<pixels, channels, pixel_warps, channel_warps, stages, tf32>(params).Run();  \
   }
 #define TL_CONV_FP32(...) TL_CONV(fp32, false, __VA_ARGS__)
 #define TL_CONV_TF32(...) TL_CONV(tf32, true, __VA_ARGS__)
