@@ -29,8 +29,6 @@ class ConvBlock {
 #pragma unroll 1
     for (int slab = 0; slab < primed; ++slab) CopyWeights(slab, slab);
     if (first_pixel_ == 0) PrefetchWeights(primed);
-    const float4 bias =
-        output_access().count > 0 ? output_access().LoadOptional(p_.op.epilogue.bias, bias_index()) : Splat(0);
     LocatePatches();
     AwaitPredecessor();
 
@@ -39,6 +37,7 @@ class ConvBlock {
       if (slab < primed) CopyPatches(slab, slab);
       CloseCopyGroup();
     }
+    StartFromBias();
     int stage = 0, free_stage = kStages - 1;
 #pragma unroll 1
     for (int slab = 0; slab < slabs_; ++slab) {
@@ -52,7 +51,7 @@ class ConvBlock {
       free_stage = stage;
       stage = stage + 1 == kStages ? 0 : stage + 1;
     }
-    WriteTile(bias);
+    WriteTile();
   }
 
  private:
@@ -84,9 +83,21 @@ class ConvBlock {
     return kDepthWarps == 1 ? 0 : threadIdx.x / 32 / kChannelWarps / kPixelWarps;
   }
   __device__ __forceinline__ int output_channel() const { return first_channel_ + threadIdx.x % kRowQuads * 4; }
-  __device__ __forceinline__ int bias_index() const { return blockIdx.y * p_.op.outputs + output_channel(); }
+  __device__ __forceinline__ const float* bias() const { return At(p_.op.epilogue.bias) + blockIdx.y * p_.op.outputs; }
   __device__ __forceinline__ QuadAccess output_access() const {
     return {p_.aligned_outputs != 0, p_.op.outputs - output_channel()};
+  }
+
+  // The CPU's sums start from the bias too, so a tile that does not share out its depth rounds as they do.
+  __device__ __forceinline__ void StartFromBias() {
+    if (!p_.op.epilogue.bias || blockIdx.z != 0 || depth_warp() != 0) return;
+#pragma unroll
+    for (int n = 0; n < kWarpChannels / 4; ++n) {
+      const int channel = first_channel_ + warp_channel() + n / 2 * 8 + lane() % 4 * 2 + n % 2;
+      const float value = bias()[min(channel, p_.op.outputs - 1)];
+#pragma unroll
+      for (int m = 0; m < kWarpPixels / 8; ++m) sums_[m / 2][n / 2][m % 2 * 2 + n % 2] = value;
+    }
   }
 
   __device__ __forceinline__ void LocatePatches() {
@@ -152,6 +163,7 @@ class ConvBlock {
   __device__ __forceinline__ void PrefetchWeights(int first_slab) const {
     const int row = threadIdx.x % kChannels;
     if (first_channel_ + row >= p_.op.outputs) return;
+    if (p_.op.epilogue.bias && threadIdx.x < kChannels) PrefetchToL2(bias() + first_channel_ + row);
 #pragma unroll 1
     for (int slab = first_slab + threadIdx.x / kChannels; slab < slabs_; slab += kBlockThreads / kChannels) {
       PrefetchToL2(weights_ + row * p_.depth + (first_slab_ + slab) * kSlab);
@@ -244,7 +256,7 @@ class ConvBlock {
   }
 
   // Each block of a cluster finishes its share of the tile's rows, in whole quads along the channels.
-  __device__ __forceinline__ void WriteTile(float4 bias) {
+  __device__ __forceinline__ void WriteTile() {
     constexpr int kRounds = (kPixels + kWriteRows - 1) / kWriteRows;
     constexpr int kAhead = kRounds < 4 ? kRounds : 4;  // residuals in flight
     const bool split = kHasClusters && gridDim.z > 1;
@@ -276,10 +288,10 @@ class ConvBlock {
 #pragma unroll
       for (int i = 0; i < kAhead; ++i, row += kWriteRows) {
         if (row >= end_row) break;
-        const float4 sum = (split ? ClusterSum(row) : BlockSum(row)) + bias + residuals[i];
+        const float4 sum = (split ? ClusterSum(row) : BlockSum(row)) + residuals[i];
         if constexpr (kRounds > kAhead) residuals[i] = residual_at(row + kAhead * kWriteRows);
         access.Store(At(p_.op.y) + (corner + row * p_.op.y_pixel_step),
-                     Finish(p_.op.epilogue, access, bias_index(), sum));
+                     Finish(p_.op.epilogue, access, blockIdx.y * p_.op.outputs + output_channel(), sum));
       }
     }
     if (split) MeetCluster();  // a block's shared memory ends with it

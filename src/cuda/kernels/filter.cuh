@@ -81,7 +81,7 @@ __device__ __forceinline__ void FilterAnyWindow(const FilterParams& p) {
   if (ThreadIndex() >= p.threads) return;
 
   const int taps = rows.kernel * columns.kernel;
-  float4 sum = Splat(kNeutral);
+  float4 sum = kKind == TLD_DEPTHWISE ? bias : Splat(kNeutral);
   int inside = 0;
 #pragma unroll 1
   for (int first = 0; first < taps; first += kAhead) {
@@ -106,7 +106,7 @@ __device__ __forceinline__ void FilterAnyWindow(const FilterParams& p) {
     }
   }
   if constexpr (kKind == TLD_AVERAGE_POOL) sum = Each([=](float total) { return total / max(inside, 1); }, sum);
-  thread.Write(op, access, 0, sum + bias);
+  thread.Write(op, access, 0, kKind == TLD_DEPTHWISE ? sum : sum + bias);
 }
 
 }  // namespace tl::cuda
