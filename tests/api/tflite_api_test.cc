@@ -326,6 +326,10 @@ TEST_F(LiteTest, WrongArgumentsAreReported) {
 TEST_F(LiteTest, WhatIsNoModelIsReported) {
   EXPECT_EQ(TfLiteModelCreateFromFileWithErrorReporter("100%s absent", Record, &messages), nullptr);
   EXPECT_TRUE(Reported("100%s absent: "));
+  // go-tflite's reporter loses the arguments.
+  const auto format_alone = [](void* to, const char* format, va_list) { *static_cast<std::string*>(to) = format; };
+  EXPECT_EQ(TfLiteModelCreateFromFileWithErrorReporter("absent", format_alone, &messages), nullptr);
+  EXPECT_TRUE(Reported("absent: "));
   EXPECT_FALSE(Create("version https://git-lfs.github.com/spec/v1"));
   EXPECT_TRUE(Reported("Git LFS"));
   Graph graph = Scaling(3);

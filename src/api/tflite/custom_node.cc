@@ -1,6 +1,6 @@
 #include "api/tflite/custom_node.h"
 
-#include <ranges>
+#include <algorithm>
 #include <utility>
 
 #include "base/checked.h"
@@ -28,7 +28,7 @@ class CustomNode::Lending {
       if (OwnsData(output)) continue;
       output.data.data = output.bytes <= node_.held_bytes_[i] ? node_.held_outputs_[i] : nullptr;
     }
-    for (View& view : node_.views_ | std::views::reverse) Swap(view);
+    std::for_each(node_.views_.rbegin(), node_.views_.rend(), [&](View& view) { Swap(view); });
   }
 
   Lending(const Lending&) = delete;

@@ -1,6 +1,6 @@
 #include "api/tflite/interpreter.h"
 
-#include <ranges>
+#include <algorithm>
 #include <set>
 
 #include "import/tflite/import.h"
@@ -11,13 +11,14 @@ using tl::lite::ModelFile;
 
 // The one that was added last.
 const TfLiteRegistration* FindOp(const TfLiteInterpreterOptions& options, const ModelFile::OpCode& code) {
-  for (const TfLiteInterpreterOptions::Op& op : options.ops | std::views::reverse) {
+  const TfLiteRegistration* found = nullptr;
+  for (const TfLiteInterpreterOptions::Op& op : options.ops) {
     if (op.builtin == code.builtin && (code.builtin != kTfLiteBuiltinCustom || op.name == code.name) &&
         op.min_version <= code.version && code.version <= op.max_version) {
-      return &op.registration;
+      found = &op.registration;
     }
   }
-  return nullptr;
+  return found;
 }
 
 // Upstream takes -1 to leave it open, which gives one thread, and 0 as 1.
@@ -95,7 +96,7 @@ tl::Session& TfLiteInterpreter::session() const {
 
 TfLiteStatus TfLiteInterpreter::Exclusively(tl::FunctionRef<void()> body) {
   if (in_use_.exchange(true, std::memory_order_acquire)) {
-    reporter_.Print("another call is using this interpreter; give each thread its own");
+    reporter_.Say("another call is using this interpreter; give each thread its own");
     return kTfLiteError;
   }
   const TfLiteStatus status = reporter_.Guard(body);

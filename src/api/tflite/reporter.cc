@@ -12,21 +12,30 @@
 namespace tl::lite {
 namespace {
 
+constexpr size_t kMaxMessage = 4096;
+
 std::mutex list_mutex;
 ListedReporter* first_listed = nullptr;
 
 // Needs no memory, since it may have to say that there is none.
 void ReportByDefault(const char* format, va_list args) {
-  std::array<char, 4096> text{};
+  std::array<char, kMaxMessage> text{};
   std::vsnprintf(text.data(), text.size(), format, args);
   std::fprintf(stderr, "ERROR: %s\n", text.data());
 #ifdef _WIN32
   // A program with windows has no console, but its debugger shows this.
-  std::array<wchar_t, 4096> wide{};
+  std::array<wchar_t, kMaxMessage> wide{};
   MultiByteToWideChar(CP_UTF8, 0, text.data(), -1, wide.data(), static_cast<int>(wide.size()));
   OutputDebugStringW(wide.data());
   OutputDebugStringW(L"\n");
 #endif
+}
+
+void Print(const Reporter* reporter, const char* format, ...) {
+  va_list args;
+  va_start(args, format);
+  reporter->Report(format, args);
+  va_end(args);
 }
 
 TfLiteStatus Catch(FunctionRef<void()> body, FunctionRef<Reporter()> reporter) noexcept {
@@ -34,17 +43,17 @@ TfLiteStatus Catch(FunctionRef<void()> body, FunctionRef<Reporter()> reporter) n
     body();
     return kTfLiteOk;
   } catch (const StatusError& error) {
-    reporter().Print("%s", error.what());
+    reporter().Say(error.what());
     return error.status();
   } catch (const Error& error) {
-    reporter().Print("%s", error.what());
+    reporter().Say(error.what());
     if (error.code() == ErrorCode::kCancelled) return kTfLiteCancelled;
   } catch (const std::bad_alloc&) {
-    reporter().Print("out of memory");
+    reporter().Say("out of memory");
   } catch (const std::exception& error) {
-    reporter().Print("%s", error.what());
+    reporter().Say(error.what());
   } catch (...) {
-    reporter().Print("an unknown exception was thrown");
+    reporter().Say("an unknown exception was thrown");
   }
   return kTfLiteError;
 }
@@ -59,11 +68,14 @@ void Reporter::Report(const char* format, va_list args) const {
   }
 }
 
-void Reporter::Print(const char* format, ...) const {
-  va_list args;
-  va_start(args, format);
-  Report(format, args);
-  va_end(args);
+// The text goes as the format, since some bindings lose the arguments.
+void Reporter::Say(const char* text) const {
+  std::array<char, 2 * kMaxMessage> format{};
+  for (size_t length = 0; *text != '\0' && length + 2 < format.size(); ++text) {
+    if (*text == '%') format[length++] = '%';
+    format[length++] = *text;
+  }
+  Print(this, format.data());
 }
 
 TfLiteStatus Reporter::Guard(FunctionRef<void()> body) const noexcept {

@@ -16,7 +16,7 @@ struct Reporter {
   void* user_data = nullptr;
 
   void Report(const char* format, va_list args) const;
-  void Print(const char* format, ...) const;
+  void Say(const char* text) const;
 
   // Runs `body`, and reports whatever it throws.
   TfLiteStatus Guard(FunctionRef<void()> body) const noexcept;

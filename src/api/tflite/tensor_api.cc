@@ -22,7 +22,7 @@ size_t ArrayBytes(int size) {
 template <class Array>
 Array* CreateArray(int size) {
   if (ArrayBytes(size) == 0) {
-    tl::lite::Reporter().Print("an array cannot have %d elements", size);
+    tl::lite::Reporter().Guard([&] { tl::Invalid("an array cannot have {} elements", size); });
     return nullptr;
   }
   auto* array = static_cast<Array*>(std::malloc(std::max(ArrayBytes(size), sizeof(Array))));
