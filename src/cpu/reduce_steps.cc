@@ -2,7 +2,7 @@
 #include <bit>
 #include <limits>
 #include <numeric>
-#include <optional>
+#include <vector>
 
 #include "base/checked.h"
 #include "cpu/fast_steps.h"
@@ -15,146 +15,153 @@ namespace {
 
 constexpr int64_t kWideLanes = 16;  // Of 32 bits, in the widest vector.
 
-// Part of a tensor that is seen as rows of one width.
+// Sees an array as rows of one width.
 class Rows {
  public:
-  Rows(const PlanValue& x, int64_t width, uint32_t flip = 0)
-      : x_(&x), width_(width), element_size_(SizeOf(x.dtype)), flip_(x.dtype == DType::kI8 ? flip ^ 0x80 : flip) {}
+  Rows(DType dtype, int64_t width, uint32_t flip = 0)
+      : width_(width), element_size_(SizeOf(dtype)), flip_(dtype == DType::kI8 ? flip ^ 0x80 : flip) {}
 
   int64_t width() const { return width_; }
   int64_t row_bytes() const { return width_ * element_size_; }
-  Matrix Take(int64_t first, int64_t rows) const { return Take(first, rows, 0, width_, width_); }
-  Matrix Take(int64_t first, int64_t rows, int64_t column, int64_t width, int64_t stride) const {
-    return {x_->as<std::byte>() + (first * width_ + column) * element_size_, rows, width, stride, flip_};
+  Matrix Take(const void* x, int64_t first, int64_t rows) const { return Take(x, first, rows, 0, width_, width_); }
+  Matrix Take(const void* x, int64_t first, int64_t rows, int64_t column, int64_t width, int64_t stride) const {
+    return {static_cast<const std::byte*>(x) + (first * width_ + column) * element_size_, rows, width, stride, flip_};
   }
 
  private:
-  const PlanValue* x_;
   int64_t width_;
   int64_t element_size_;
   uint32_t flip_;
 };
 
-// Empty unless the axes are neighbours, leaving aside those of size 1.
-std::optional<AxisSplit> SplitAround(const Shape& shape, AxisSet axes) {
-  int first = shape.rank();
-  int last = first;
-  int64_t reduced = 1;
-  for (int axis = 0; axis < shape.rank(); ++axis) {
-    if (!axes[axis] || shape[axis] == 1) continue;
-    first = std::min(first, axis);
-    last = axis + 1;
-    reduced *= shape[axis];
+// A split for each group of neighbouring axes, leaving aside those of size 1. Each applies to the result of the last.
+std::vector<AxisSplit> SplitsAround(Shape shape, AxisSet axes) {
+  std::vector<AxisSplit> splits;
+  for (int first = 0; first < shape.rank(); ++first) {
+    if (!axes[first] || shape[first] == 1) continue;
+    int last = first;
+    while (last < shape.rank() && (axes[last] || shape[last] == 1)) ++last;
+    splits.push_back(AxisSplit::Over(shape, first, last));
+    for (int axis = first; axis < last; ++axis) shape[axis] = 1;
   }
-  const auto split = AxisSplit::Over(shape, first, last);
-  return split.length == reduced ? std::optional(split) : std::nullopt;
+  if (splits.empty()) splits.push_back({.outer = shape.count()});
+  return splits;
 }
 
+// How totals become results.
+struct Ending {
+  static Ending Of(const Reduce& op, const TensorType& x, const TensorType& y) {
+    const int64_t length = x.count() / y.count();
+    const bool mean = op.kind == Reduce::Kind::kMean;
+    if (!Is8Bit(x.dtype)) return {.dtype = y.dtype, .scale = mean ? 1 / static_cast<float>(length) : 1};
+    const int32_t zero = x.zero_point() + (x.dtype == DType::kI8 ? 128 : 0);
+    const int32_t offset = mean || op.kind == Reduce::Kind::kSum ? static_cast<int32_t>(zero * length) : zero;
+    return {y.dtype, offset, op.SumScale(x, y, length), QuantizedRange::Of(y)};
+  }
+
+  DType dtype;
+  int32_t offset = 0;
+  float scale = 1;
+  QuantizedRange range{};
+};
+
+DType TotalType(DType dtype) { return dtype == DType::kF32 ? DType::kF32 : DType::kI32; }
+
+// The sum, maximum or minimum along the middle axis of a split.
 class Reduction {
  public:
-  Reduction(const Reduce& op, const PlanNode& node, const AxisSplit& split, const ReduceKernels& kernels)
-      : kernels_(&kernels), x_(*node.inputs[0], split.inner), y_(node.outputs[0]), split_(split) {
-    const PlanValue& x = *node.inputs[0];
-    const Reduce::Kind kind = op.kind == Reduce::Kind::kMean ? Reduce::Kind::kSum : op.kind;
-    const bool real = x.dtype == DType::kF32;
-    totaller_ = kernels.totaller(kind, x.dtype);
-    merger_ = kernels.totaller(kind, real ? DType::kF32 : DType::kI32);
+  Reduction(Reduce::Kind kind, DType input, const AxisSplit& split, const Ending& ending, const ReduceKernels& kernels)
+      : kernels_(&kernels),
+        rows_(input, split.inner),
+        split_(split),
+        ending_(ending),
+        totaller_(kernels.totaller(kind, input)),
+        merger_(kernels.totaller(kind, TotalType(input))) {
     if (kind != Reduce::Kind::kSum) {
       const float extreme = std::numeric_limits<float>::infinity() * (kind == Reduce::Kind::kMax ? -1.0F : 1.0F);
       using Limits = std::numeric_limits<int32_t>;
-      identity_ = real ? std::bit_cast<int32_t>(extreme) : extreme < 0 ? Limits::min() : Limits::max();
-    }
-    if (Is8Bit(x.dtype)) {
-      const int32_t zero = x.zero_point() + (x.dtype == DType::kI8 ? 128 : 0);
-      offset_ = kind == Reduce::Kind::kSum ? static_cast<int32_t>(zero * split.length) : zero;
-      scale_ = op.SumScale(x, *y_, split.length);
-      range_ = QuantizedRange::Of(*y_);
-    } else if (op.kind == Reduce::Kind::kMean) {
-      scale_ = 1 / static_cast<float>(split.length);
+      identity_ = input == DType::kF32 ? std::bit_cast<int32_t>(extreme) : extreme < 0 ? Limits::min() : Limits::max();
     }
 
     // Narrow rows are taken several at a time, as one wide row. Few, long columns are cut into slices for the threads.
     const int64_t fold = std::lcm(split.inner, kWideLanes) / split.inner;
     if (split.inner < 4 * kWideLanes && split.length >= 8 * fold) fold_ = fold;
     if (split.outer < 4)
-      slices_ = std::clamp<int64_t>(std::min(split.length * x_.row_bytes() >> 16, split.length / 32), 1, 8);
+      slices_ = std::clamp<int64_t>(std::min(split.length * rows_.row_bytes() >> 16, split.length / 32), 1, 8);
   }
 
   int64_t scratch_bytes() const { return split_.inner == 1 ? 0 : split_.outer * slices_ * fold_ * split_.inner * 4; }
 
-  void operator()(const StepContext& context) const {
-    if (split_.inner == 1) return ReduceRows(context.pool);
+  void Run(const StepContext& context, const void* x, void* y) const {
+    if (split_.inner == 1) return ReduceRows(context.pool, x, y);
     const int64_t width = fold_ * split_.inner;
     auto* totals = reinterpret_cast<int32_t*>(context.scratch);
-    const int64_t cost = split_.length / slices_ * x_.row_bytes();
+    const int64_t cost = split_.length / slices_ * rows_.row_bytes();
     context.pool.ForRanges(split_.outer * slices_, cost, [&](int64_t begin, int64_t end, int) {
       for (int64_t task = begin; task < end; ++task) {
-        TotalSlice(task / slices_, task % slices_, totals + task * width);
-        if (slices_ == 1) Merge(task, totals + task * width);
+        TotalSlice(x, task / slices_, task % slices_, totals + task * width);
+        if (slices_ == 1) Merge(task, totals + task * width, y);
       }
     });
-    for (int64_t i = 0; slices_ > 1 && i < split_.outer; ++i) Merge(i, totals + i * slices_ * width);
+    for (int64_t i = 0; slices_ > 1 && i < split_.outer; ++i) Merge(i, totals + i * slices_ * width, y);
   }
 
  private:
-  void ReduceRows(ThreadPool& pool) const {
+  void ReduceRows(ThreadPool& pool, const void* x, void* y) const {
     const int64_t length = split_.length;
-    pool.ForRanges(split_.outer, length * x_.row_bytes(), [&](int64_t begin, int64_t end, int) {
+    pool.ForRanges(split_.outer, length * rows_.row_bytes(), [&](int64_t begin, int64_t end, int) {
       ForBlocks(end - begin, [&](int64_t first, int64_t count) {
         alignas(kAlignment) std::byte totals[kNumberBlock * 4];
-        totaller_.of_rows(x_.Take((begin + first) * length, count, 0, length, length), totals);
-        Finish(totals, begin + first, count);
+        totaller_.of_rows(rows_.Take(x, (begin + first) * length, count, 0, length, length), totals);
+        Finish(totals, begin + first, count, y);
       });
     });
   }
 
-  void TotalSlice(int64_t outer, int64_t slice, int32_t* totals) const {
+  void TotalSlice(const void* x, int64_t outer, int64_t slice, int32_t* totals) const {
     const int64_t first = split_.length * slice / slices_;
     const int64_t rows = split_.length * (slice + 1) / slices_ - first;
     const int64_t start = outer * split_.length + first;
     const int64_t width = fold_ * split_.inner;
     const int64_t rest = rows % fold_;
     std::fill_n(totals, width, identity_);
-    totaller_.add_columns(x_.Take(start, rows / fold_, 0, width, width), totals);
-    if (rest > 0) totaller_.add_columns(x_.Take(start + rows - rest, 1, 0, rest * split_.inner, width), totals);
+    totaller_.add_columns(rows_.Take(x, start, rows / fold_, 0, width, width), totals);
+    if (rest > 0) totaller_.add_columns(rows_.Take(x, start + rows - rest, 1, 0, rest * split_.inner, width), totals);
   }
 
-  void Merge(int64_t outer, int32_t* totals) const {
+  void Merge(int64_t outer, int32_t* totals, void* y) const {
     merger_.add_columns({totals + split_.inner, slices_ * fold_ - 1, split_.inner, split_.inner, 0}, totals);
-    Finish(totals, outer * split_.inner, split_.inner);
+    Finish(totals, outer * split_.inner, split_.inner, y);
   }
 
-  void Finish(const void* totals, int64_t first, int64_t count) const {
-    if (y_->dtype == DType::kF32) {
-      kernels_->scale_totals(static_cast<const float*>(totals), count, scale_, y_->as<float>() + first);
-    } else if (y_->dtype == DType::kI32) {
-      CopyBytes(y_->as<int32_t>() + first, totals, count * 4);
+  void Finish(const void* totals, int64_t first, int64_t count, void* y) const {
+    if (ending_.dtype == DType::kF32) {
+      kernels_->scale_totals(static_cast<const float*>(totals), count, ending_.scale, static_cast<float*>(y) + first);
+    } else if (ending_.dtype == DType::kI32) {
+      CopyBytes(static_cast<int32_t*>(y) + first, totals, count * 4);
     } else {
-      kernels_->round_totals(static_cast<const int32_t*>(totals), count, offset_, scale_, range_,
-                             y_->as<uint8_t>() + first);
+      kernels_->round_totals(static_cast<const int32_t*>(totals), count, ending_.offset, ending_.scale, ending_.range,
+                             static_cast<uint8_t*>(y) + first);
     }
   }
 
   const ReduceKernels* kernels_;
-  Rows x_;
-  const PlanValue* y_;
+  Rows rows_;
   AxisSplit split_;
-  Totaller totaller_{};
-  Totaller merger_{};
+  Ending ending_;
+  Totaller totaller_;
+  Totaller merger_;
   int32_t identity_ = 0;  // The bits of one.
-  int32_t offset_ = 0;
-  float scale_ = 1;
-  QuantizedRange range_;
   int64_t fold_ = 1;
   int64_t slices_ = 1;
 };
 
-bool CanTotal(const Reduce& op, const TensorType& x, const TensorType& y, int64_t length) {
+bool CanTotal(const Reduce& op, const TensorType& x, const TensorType& y) {
   using enum Reduce::Kind;
   if (op.kind == kProd || x.count() == 0) return false;
   if (x.dtype == DType::kF32 || (x.dtype == DType::kI32 && op.kind != kMean)) return true;
   if (!Is8Bit(x.dtype) || !IsQuantized(x)) return false;
-  return op.kind == kSum || op.kind == kMean ? length <= 1 << 23 : x.scale() == y.scale();
+  return op.kind == kSum || op.kind == kMean ? x.count() / y.count() <= 1 << 23 : x.scale() == y.scale();
 }
 
 // Calls kernel(rows, scratch, y) on the node's rows, with `scratch_words` elements of 32 bits for each thread.
@@ -164,10 +171,10 @@ bool RunOnRows(const PlanNode& node, const Context& context, Step& step, int64_t
   if (x.count() == 0) return false;
   const int64_t scratch_bytes = RoundUp(scratch_words * 4, kAlignment);
   step.scratch_bytes = scratch_bytes * context.pool.threads();
-  step.run = [=, rows = Rows(x, x.shape.back()), count = x.count() / x.shape.back(),
+  step.run = [=, rows = Rows(x.dtype, x.shape.back()), input = &x, count = x.count() / x.shape.back(),
               y = node.outputs[0]](const StepContext& run) {
     run.pool.ForRanges(count, rows.width() * 16, [&](int64_t begin, int64_t end, int thread) {
-      kernel(rows.Take(begin, end - begin), run.scratch + thread * scratch_bytes,
+      kernel(rows.Take(input->data, begin, end - begin), run.scratch + thread * scratch_bytes,
              y->as<std::byte>() + begin * rows.row_bytes());
     });
   };
@@ -199,12 +206,32 @@ bool AccelerateByteSoftmax(const Softmax& op, const PlanNode& node, const Contex
 bool AccelerateReduce(const PlanNode& node, const Context& context, Step& step) {
   const auto* op = node.op().As<Reduce>();
   if (op == nullptr) return false;
-  const PlanValue& x = *node.inputs[0];
-  const std::optional<AxisSplit> split = SplitAround(x.shape, Reduce::Axes(x.shape, *node.inputs[1]));
-  if (!split || !CanTotal(*op, x, *node.outputs[0], split->length)) return false;
-  const Reduction reduction(*op, node, *split, SelectReduceKernels(context.isa));
-  step.scratch_bytes = reduction.scratch_bytes();
-  step.run = reduction;
+  const PlanValue* x = node.inputs[0];
+  const PlanValue* y = node.outputs[0];
+  const std::vector<AxisSplit> splits = SplitsAround(x->shape, Reduce::Axes(x->shape, *node.inputs[1]));
+  if (!CanTotal(*op, *x, *y)) return false;
+  const Reduce::Kind kind = op->kind == Reduce::Kind::kMean ? Reduce::Kind::kSum : op->kind;
+  const DType totals = TotalType(x->dtype);
+  std::vector<Reduction> passes;
+  int64_t working_bytes = 0;
+  for (const AxisSplit& split : splits) {
+    const Ending ending = &split == &splits.back() ? Ending::Of(*op, *x, *y) : Ending{totals};
+    const DType input = passes.empty() ? x->dtype : totals;
+    passes.emplace_back(kind, input, split, ending, SelectReduceKernels(context.isa));
+    working_bytes = std::max(working_bytes, RoundUp(passes.back().scratch_bytes(), kAlignment));
+  }
+
+  // Passes hand on their totals through two buffers in turn.
+  const int64_t buffer_bytes = RoundUp(splits[0].outer * splits[0].inner * 4, kAlignment);
+  step.scratch_bytes = working_bytes + buffer_bytes * std::min<int64_t>(std::ssize(passes) - 1, 2);
+  step.run = [=](const StepContext& run) {
+    const void* from = x->data;
+    for (int64_t i = 0; i < std::ssize(passes); ++i) {
+      void* to = i + 1 == std::ssize(passes) ? y->data : run.scratch + working_bytes + i % 2 * buffer_bytes;
+      passes[i].Run(run, from, to);
+      from = to;
+    }
+  };
   return true;
 }
 
@@ -217,26 +244,27 @@ bool AccelerateArgReduce(const PlanNode& node, const Context& context, Step& ste
   const PeakFinder finder = SelectReduceKernels(context.isa).peak_finder(x.dtype);
   if (finder.in_rows == nullptr || x.count() == 0 || split.length > 1 << 30) return false;
   const uint32_t reverse = x.dtype == DType::kF32 ? 0x80000000 : x.dtype == DType::kI32 ? 0xFFFFFFFF : 0xFF;
-  const Rows rows(x, split.inner == 1 ? split.length : split.inner, op->kind == ArgReduce::Kind::kMin ? reverse : 0);
+  const Rows rows(x.dtype, split.inner == 1 ? split.length : split.inner,
+                  op->kind == ArgReduce::Kind::kMin ? reverse : 0);
   if (split.inner == 1) {
-    step.run = [=](const StepContext& run) {
+    step.run = [=, input = &x](const StepContext& run) {
       run.pool.ForRanges(split.outer, rows.row_bytes() + 64, [&](int64_t begin, int64_t end, int) {
-        finder.in_rows(rows.Take(begin, end - begin), y->dtype, ElementAddress(*y, begin));
+        finder.in_rows(rows.Take(input->data, begin, end - begin), y->dtype, ElementAddress(*y, begin));
       });
     };
     return true;
   }
-  step.run = [=, blocks = CeilDiv(split.inner, kNumberBlock)](const StepContext& run) {
-    run.pool.ForRanges(split.outer * blocks, split.length * rows.row_bytes() / blocks,
-                       [&](int64_t begin, int64_t end, int) {
-                         for (int64_t task = begin; task < end; ++task) {
-                           const int64_t outer = task / blocks;
-                           const int64_t column = task % blocks * kNumberBlock;
-                           const int64_t width = std::min(kNumberBlock, split.inner - column);
-                           finder.in_columns(rows.Take(outer * split.length, split.length, column, width, split.inner),
-                                             y->dtype, ElementAddress(*y, outer * split.inner + column));
-                         }
-                       });
+  step.run = [=, input = &x, blocks = CeilDiv(split.inner, kNumberBlock)](const StepContext& run) {
+    const int64_t cost = split.length * rows.row_bytes() / blocks;
+    run.pool.ForRanges(split.outer * blocks, cost, [&](int64_t begin, int64_t end, int) {
+      for (int64_t task = begin; task < end; ++task) {
+        const int64_t outer = task / blocks;
+        const int64_t column = task % blocks * kNumberBlock;
+        const int64_t width = std::min(kNumberBlock, split.inner - column);
+        finder.in_columns(rows.Take(input->data, outer * split.length, split.length, column, width, split.inner),
+                          y->dtype, ElementAddress(*y, outer * split.inner + column));
+      }
+    });
   };
   return true;
 }

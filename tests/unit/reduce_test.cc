@@ -38,6 +38,10 @@ TEST(Reduce, FastKernels) {
         const std::string name = fmt::format("kind {} on {}{}", static_cast<int>(kind), dtype, shape);
         CheckOp({name, Reduce{kind}, {RandomOf(dtype, shape), Constant(Ints({1}))}, {y}});
       }
+      for (const Tensor& axes : {Ints({0, 2}), Ints({1, 3, 6}), Ints({0, 2, 4, 6}), Ints({})}) {
+        const std::string name = fmt::format("kind {} on {} axes of {}", static_cast<int>(kind), axes.count(), dtype);
+        CheckOp({name, Reduce{kind}, {RandomOf(dtype, {3, 2, 5, 9, 2, 4, 3}), Constant(axes)}, {y}});
+      }
     }
   }
 }
