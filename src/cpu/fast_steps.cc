@@ -8,7 +8,7 @@ Step SingleNodeStep(const PlanNode& node, const Context& context) {
   const std::initializer_list<Accelerator> accelerators = {
       AccelerateElementwise, AccelerateReduce,    AccelerateArgReduce,  AccelerateNormalize, AccelerateCopies,
       AccelerateGather,      AcceleratePool,      AccelerateArgmaxPool, AccelerateUnpool,    AccelerateResize,
-      AccelerateFixedDense,  AccelerateRecurrent, AccelerateMatMul,     AccelerateConv3D,
+      AccelerateFixedDense,  AccelerateRecurrent, AccelerateMatMul,     AccelerateFft,       AccelerateConv3D,
   };
   Step step = PortableStep(node);
   for (const Accelerator accelerate : accelerators) {

@@ -36,8 +36,9 @@ struct WordKernels {
   SpanKernel (*unary)(Unary::Kind);  // Float32.
   SpanKernel (*binary)(Binary::Kind, DType);
   SpanKernel (*compare)(Compare::Kind, DType);
-  SpanKernel power;   // Float32 to the power `alpha`, a whole number above 0.
-  SpanKernel select;  // Any elements of four bytes.
+  SpanKernel power;      // Float32 to the power `alpha`, a whole number above 0.
+  SpanKernel select;     // Any elements of four bytes.
+  SpanKernel magnitude;  // Of complex64.
 };
 TL_DECLARE_KERNELS(WordKernels);
 

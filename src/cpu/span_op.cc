@@ -106,9 +106,14 @@ SpanOp SpanOp::Of(const PlanNode& node, Isa isa) {
   } else if (const auto* binary = op.As<Binary>()) {
     return BinaryOp(*binary, node, words, bytes);
   } else if (const auto* compare = op.As<Compare>()) {
+    const bool by_constant = IsConstantScalar(*node.inputs[1]);
+    if (Is8Bit(x.dtype) && (by_constant || IsConstantScalar(x))) return Tabulate(node, by_constant ? 0 : 1, bytes);
     return {words.compare(compare->kind, x.dtype), {}, node.inputs};
   } else if (op.As<Select>() != nullptr) {
     if (SizeOf(y.dtype) == 4) return {words.select, {}, node.inputs};
+  } else if (const auto* part = op.As<ComplexPart>()) {
+    if (part->kind == ComplexPart::Kind::kMagnitude && x.dtype == DType::kC64)
+      return {words.magnitude, {}, node.inputs};
   } else if (op.As<Convert>() != nullptr) {
     return ConvertOp(node, bytes);
   } else if (op.As<Cast>() != nullptr) {

@@ -178,6 +178,13 @@ TEST(CompareAndSelect, FastKernels) {
     CheckOp({Title(op.kind, a, b), op, {Random(kI32, a), Random(kI32, b)}, {Like(kBool)}});
     CheckOp({Title(0, a, b), Select{}, {Random(kBool, a), Random(kF32, b), Random(kF32, a)}, {Like(kF32)}});
   }
+  for (int kind = 0; kind < 6; ++kind) {
+    const Compare op{static_cast<Compare::Kind>(kind)};
+    const Tensor x = Quantized(Random(kI8, {3, 200}), 0.1F, -7);
+    const Operand limit = Constant(Quantized(Values(kI8, {}, {12}), 0.2F, 2));
+    CheckOp({"with a constant", op, {x, limit}, {Like(kBool)}});
+    CheckOp({"of a constant", op, {limit, x}, {Like(kBool)}});
+  }
   CheckOp({"by rows", Select{true}, {Random(kBool, {9}), Random(kF32, {9, 9}), Random(kF32, {9, 9})}, {Like(kF32)}});
 }
 

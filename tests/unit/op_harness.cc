@@ -63,6 +63,10 @@ void ExpectSame(const Tensor& got, const Tensor& want, double tolerance) {
     return;
   }
   if (want.bytes() == 0 || std::memcmp(got.data, want.data, want.bytes()) == 0) return;
+  if (want.dtype == DType::kC64) {
+    const TensorType parts{DType::kF32, {2 * want.count()}};
+    return ExpectSame({parts, got.data}, {parts, want.data}, tolerance);
+  }
   const bool exact = !IsFloat(want.dtype);
   double error = 0;
   double norm = 0;

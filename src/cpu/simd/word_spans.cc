@@ -136,8 +136,35 @@ HWY_FLATTEN void SelectWords(const Span& span, const SpanSettings& /*settings*/)
              });
 }
 
+// Squares that may leave the range of float32 are rare, and go through float64.
+HWY_FLATTEN void Magnitude(const Span& span, const SpanSettings& /*settings*/) {
+  const auto* x = static_cast<const float*>(span.inputs[0]);
+  auto* y = static_cast<float*>(span.y);
+  const auto widely = [&](int64_t first, int64_t last) {
+    for (int64_t i = first; i < last; ++i) {
+      y[i] = static_cast<float>(sqrt(double{x[2 * i]} * x[2 * i] + double{x[2 * i + 1]} * x[2 * i + 1]));
+    }
+  };
+  int64_t i = 0;
+  for (; i + kWordLanes <= span.count; i += kWordLanes) {
+    Floats parts[2];
+    LoadColumns(x + 2 * i, parts);
+    const Floats size = hn::Add(hn::Abs(parts[0]), hn::Abs(parts[1]));
+    const auto modest = hn::And(hn::Gt(size, Splat(1e-15F)), hn::Lt(size, Splat(1e15F)));
+    if (hn::AllTrue(kFloats, hn::Or(modest, hn::Eq(size, Splat(0))))) {
+      hn::StoreU(hn::Sqrt(hn::MulAdd(parts[0], parts[0], hn::Mul(parts[1], parts[1]))), kFloats, y + i);
+    } else {
+      widely(i, i + kWordLanes);
+    }
+  }
+  widely(i, span.count);
+}
+
 TL_END_KERNELS
 
-TL_EXPORT_KERNELS(
-    WordKernels,
-    {.unary = ChooseUnary, .binary = ChooseBinary, .compare = ChooseCompare, .power = Power, .select = SelectWords})
+TL_EXPORT_KERNELS(WordKernels, {.unary = ChooseUnary,
+                                .binary = ChooseBinary,
+                                .compare = ChooseCompare,
+                                .power = Power,
+                                .select = SelectWords,
+                                .magnitude = Magnitude})
