@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 #include <unordered_map>
+#include <utility>
 
 #include "ops/integer_list.h"
 #include "ops/strided_copy.h"
@@ -31,7 +32,8 @@ int64_t RangeLength(T start, T limit, T step) {
 }
 
 // Calls visit(i) for each element of a real or bool tensor that is not zero.
-void ForEachNonZero(const Tensor& x, FunctionRef<void(int64_t)> visit) {
+template <class Visit>
+void ForEachNonZero(const Tensor& x, const Visit& visit) {
   const int64_t size = SizeOf(x.dtype);
   const int64_t bytes = x.bytes();
   const uint64_t element =
@@ -101,13 +103,16 @@ void Where::Run(RunContext& context) const {
   ForEachNonZero(x, [&](int64_t /*i*/) { ++count; });
   int64_t* position = context.AllocateOutput(0, {count, x.rank()}).as<int64_t>();
   if (x.rank() == 0) return;
-  ForEachNonZero(x, [&](int64_t i) {
-    for (int axis = x.rank() - 1; axis > 0; --axis) {
-      position[axis] = i % x.shape[axis];
-      i /= x.shape[axis];
+  Shape place = Shape::Filled(x.rank(), 0);
+  int64_t last = 0;
+  ForEachNonZero(x, [&, rank = x.rank()](int64_t i) {
+    int64_t carry = i - std::exchange(last, i);
+    for (int axis = rank - 1; axis >= 0; --axis) {
+      const int64_t index = place[axis] + carry;
+      carry = index < x.shape[axis] ? 0 : index / x.shape[axis];
+      position[axis] = place[axis] = index - carry * x.shape[axis];
     }
-    position[0] = i;
-    position += x.rank();
+    position += rank;
   });
 }
 

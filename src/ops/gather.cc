@@ -9,7 +9,9 @@ namespace tl {
 namespace {
 
 inline int64_t CheckedIndex(const Tensor& indices, int64_t at, int64_t limit) {
-  const int64_t index = indices.dtype == DType::kI32 ? indices.as<int32_t>()[at] : indices.IntegerAt(at);
+  const int64_t index = indices.dtype == DType::kI32   ? indices.as<int32_t>()[at]
+                        : indices.dtype == DType::kI64 ? indices.as<int64_t>()[at]
+                                                       : indices.IntegerAt(at);
   if (index < 0 || index >= limit) Invalid("index {} is out of range for an axis of size {}", index, limit);
   return index;
 }
@@ -91,7 +93,8 @@ void GatherNd::Run(RunContext& context) const {
   auto* y = context.output().as<std::byte>();
   for (int64_t i = 0; i < positions.count(); ++i) {
     const std::byte* slice = x.as<std::byte>() + positions.Offset(indices, i) * size;
-    std::memcpy(y + i * bytes, slice, static_cast<size_t>(bytes));
+    // Slices are often single words, for which a call would cost more than the copy.
+    bytes == 4 ? std::memcpy(y + i * 4, slice, 4) : std::memcpy(y + i * bytes, slice, static_cast<size_t>(bytes));
   }
 }
 

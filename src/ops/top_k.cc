@@ -15,6 +15,11 @@ int64_t SortKey(double x) {
   return x < 0 ? -magnitude : magnitude;
 }
 
+template <class Wide>
+Wide NumberOf(int64_t key) {
+  return std::is_integral_v<Wide> || key >= 0 ? std::bit_cast<Wide>(key) : -std::bit_cast<Wide>(-key);
+}
+
 // Keeps the k best that it is offered. It gathers twice as many before it drops the worse half, which takes linear
 // time.
 class Leaders {
@@ -29,14 +34,19 @@ class Leaders {
   Leaders(int64_t k, int64_t length) : k_(k), room_(std::min(2 * k + 8, length + 1)) { entries_.reserve(room_); }
 
   // Indices must rise.
-  void Offer(int64_t key, int64_t index) {
-    if (has_bar_ && key <= bar_) return;
-    entries_.push_back({key, index});
-    if (std::ssize(entries_) == room_) Trim();
+  template <class Wide>
+  void Offer(const Wide* numbers, int64_t count, int64_t first_index) {
+    const Wide* end = numbers + count;
+    for (const Wide* next = numbers; next < end; ++next) {
+      if (has_bar_) next = std::find_if_not(next, end, [bar = NumberOf<Wide>(bar_)](Wide x) { return x <= bar; });
+      if (next == end) return;
+      entries_.push_back({SortKey(*next), first_index + (next - numbers)});
+      if (std::ssize(entries_) == room_) Trim();
+    }
   }
 
   std::span<const Entry> Sorted() {
-    Trim();
+    if (std::ssize(entries_) > k_) Trim();
     std::sort(entries_.begin(), entries_.end());
     return entries_;
   }
@@ -95,13 +105,19 @@ void TopK::Run(RunContext& context) const {
       ForBlocks(length, [&](int64_t first, int64_t count) {
         Wide numbers[kNumberBlock];
         NumberFormat(x.dtype).Load(ElementAddress(x, row + first), count, numbers);
-        for (int64_t i = 0; i < count; ++i) leaders.Offer(SortKey(numbers[i]), first + i);
+        leaders.Offer(numbers, count, first);
       });
     });
-    for (Leaders::Entry entry : leaders.Sorted()) {
-      CopyBytes(ElementAddress(values, written), ElementAddress(x, row + entry.index), SizeOf(x.dtype));
-      NumberFormat(indices.dtype).Store(&entry.index, 1, ElementAddress(indices, written++));
-    }
+    const std::span<const Leaders::Entry> sorted = leaders.Sorted();
+    ForBlocks(std::ssize(sorted), [&, size = SizeOf(x.dtype)](int64_t first, int64_t count) {
+      int64_t places[kNumberBlock];
+      for (int64_t i = 0; i < count; ++i) {
+        places[i] = sorted[first + i].index;
+        CopyBytes(values.as<std::byte>() + (written + i) * size, x.as<std::byte>() + (row + places[i]) * size, size);
+      }
+      NumberFormat(indices.dtype).Store(places, count, ElementAddress(indices, written));
+      written += count;
+    });
   }
 }
 

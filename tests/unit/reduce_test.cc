@@ -86,6 +86,16 @@ TEST(TopK, OrdersNaNAndTies) {
            {Floats({4}, {kNaN, 2, 2, -0.0}), Ints({2, 1, 4, 0})}});
 }
 
+TEST(TopK, KeepsOrderInLongRows) {
+  std::vector<double> row(600, -3);
+  row[599] = kNaN;
+  row[300] = row[400] = -2;
+  CheckOp({"late leaders",
+           TopK{},
+           {Floats({600}, row), Ints({4})},
+           {Floats({4}, {kNaN, -2, -2, -3}), Ints({599, 300, 400, 0})}});
+}
+
 TEST(RowOps, FastKernels) {
   for (const int64_t width : {1, 2, 3, 4, 5, 16, 21, 32, 91, 1001, 5000}) {
     const Shape shape = {width < 100 ? 150 : 3, width};
