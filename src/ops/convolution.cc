@@ -38,7 +38,7 @@ Shape GivenOutputShape(const InferContext& context, int64_t channels) {
   return output;
 }
 
-Product ProductOf(const ConvGeometry& geometry, const Clamp& clamp) {
+PortableProduct ProductOf(const ConvGeometry& geometry, const Clamp& clamp) {
   return {.batch = geometry.batch,
           .axes = {WindowAxis{}, geometry.rows, geometry.columns},
           .input_channels = geometry.input_channels,
@@ -47,25 +47,25 @@ Product ProductOf(const ConvGeometry& geometry, const Clamp& clamp) {
           .clamp = clamp};
 }
 
-Product ProductOf(const Conv3D& op, const Shape& input, const Shape& weights) {
+PortableProduct ProductOf(const Conv3D& op, const Shape& input, const Shape& weights) {
   RequireChannels(input[4] == weights[3], input, weights);
-  Product product{.batch = input[0],
-                  .input_channels = input[4],
-                  .output_channels = weights[4],
-                  .layout = Product::Layout::kTIO,
-                  .clamp = op.clamp};
+  PortableProduct product{.batch = input[0],
+                          .input_channels = input[4],
+                          .output_channels = weights[4],
+                          .layout = PortableProduct::Layout::kTIO,
+                          .clamp = op.clamp};
   for (int i = 0; i < 3; ++i) product.axes[i] = op.windows[i].Place(input[i + 1], weights[i]);
   return product;
 }
 
-Product ProductOf(const TransposedConv3D& op, const Shape& input, const Shape& weights, const Shape& output) {
+PortableProduct ProductOf(const TransposedConv3D& op, const Shape& input, const Shape& weights, const Shape& output) {
   RequireChannels(input[4] == weights[4], input, weights);
-  Product product{.batch = input[0],
-                  .input_channels = input[4],
-                  .output_channels = weights[3],
-                  .layout = Product::Layout::kTOI,
-                  .transposed = true,
-                  .clamp = op.clamp};
+  PortableProduct product{.batch = input[0],
+                          .input_channels = input[4],
+                          .output_channels = weights[3],
+                          .layout = PortableProduct::Layout::kTOI,
+                          .transposed = true,
+                          .clamp = op.clamp};
   for (int i = 0; i < 3; ++i) product.axes[i] = PlaceTransposed(op.windows[i], input[i + 1], weights[i], output[i + 1]);
   return product;
 }
@@ -99,8 +99,8 @@ void Conv::Infer(InferContext& context) const {
 }
 
 void Conv::Run(RunContext& context) const {
-  Product product = ProductOf(Geometry(context.input(0).shape, context.input(1).shape), clamp);
-  if (layout == Layout::k1HWO) product.layout = Product::Layout::kDepthwiseTO;
+  PortableProduct product = ProductOf(Geometry(context.input(0).shape, context.input(1).shape), clamp);
+  if (layout == Layout::k1HWO) product.layout = PortableProduct::Layout::kDepthwiseTO;
   product.Run(context);
 }
 
@@ -122,7 +122,8 @@ void TransposedConv::Infer(InferContext& context) const {
 }
 
 void TransposedConv::Run(RunContext& context) const {
-  Product product = ProductOf(Geometry(context.input(0).shape, context.input(1).shape, context.output().shape), clamp);
+  PortableProduct product =
+      ProductOf(Geometry(context.input(0).shape, context.input(1).shape, context.output().shape), clamp);
   product.transposed = true;
   product.Run(context);
 }
@@ -131,7 +132,7 @@ void Conv3D::Infer(InferContext& context) const {
   context.ExpectInputs(2, 3);
   context.ExpectType(0, DType::kF32);
   const Shape& input = context.input(0, 5).shape;
-  const Product p = ProductOf(*this, input, context.input(1, 5).shape);
+  const PortableProduct p = ProductOf(*this, input, context.input(1, 5).shape);
   InferProduct(context, 4, {p.batch, p.axes[0].output, p.axes[1].output, p.axes[2].output, p.output_channels});
 }
 

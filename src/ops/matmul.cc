@@ -4,7 +4,7 @@
 namespace tl {
 namespace {
 
-Product RowsTimesWeights(int64_t rows, int64_t depth, int64_t columns) {
+PortableProduct RowsTimesWeights(int64_t rows, int64_t depth, int64_t columns) {
   return {.axes = {WindowAxis{}, WindowAxis{}, WindowAxis{rows, rows}},
           .input_channels = depth,
           .output_channels = columns};
@@ -44,7 +44,7 @@ void Dense::Infer(InferContext& context) const {
 
 void Dense::Run(RunContext& context) const {
   const Shape& weights = context.input(1).shape;
-  Product product = RowsTimesWeights(context.output().count() / weights[0], weights[1], weights[0]);
+  PortableProduct product = RowsTimesWeights(context.output().count() / weights[0], weights[1], weights[0]);
   product.clamp = clamp;
   product.Run(context);
 }
@@ -73,9 +73,10 @@ void MatMul::Infer(InferContext& context) const {
 void MatMul::Run(RunContext& context) const {
   const Shape& a = context.input(0).shape;
   const Shape& output = context.output().shape;
-  Product product = RowsTimesWeights(output[output.rank() - 2], a[a.rank() - (transpose_a ? 2 : 1)], output.back());
+  PortableProduct product =
+      RowsTimesWeights(output[output.rank() - 2], a[a.rank() - (transpose_a ? 2 : 1)], output.back());
   product.batch = BatchOf(output).count();
-  product.layout = transpose_b ? Product::Layout::kOTI : Product::Layout::kTIO;
+  product.layout = transpose_b ? PortableProduct::Layout::kOTI : PortableProduct::Layout::kTIO;
   product.channels_first = transpose_a;
   product.input_items = BroadcastItems(BatchOf(a), BatchOf(output));
   product.weight_items = BroadcastItems(BatchOf(context.input(1).shape), BatchOf(output));

@@ -155,7 +155,7 @@ Real Dot(const Real* a, const Real* b, int64_t count) {
 template <class Real>
 class Kernel {
  public:
-  Kernel(const Product& product, const RunContext& context)
+  Kernel(const PortableProduct& product, const RunContext& context)
       : p_(product),
         input_(Factors<Real>(context.input(0), context.output().dtype == DType::kI32)),
         weights_(Factors<Real>(context.input(1), context.output().dtype == DType::kI32)),
@@ -201,12 +201,12 @@ class Kernel {
     const int64_t per_group = outputs / p_.groups;
     const int64_t first = block.first;
     Real* __restrict sums = block.sums;
-    if (p_.layout == Product::Layout::kTIO) {
+    if (p_.layout == PortableProduct::Layout::kTIO) {
       for (int64_t k = 0; k < depth_; ++k) {
         const Real* row = weights + (tap * depth_ + k) * outputs + first;
         ForLanes(block.count, [&](int64_t i, int) { sums[i] += x[k] * row[i]; });
       }
-    } else if (p_.layout == Product::Layout::kDepthwiseTO) {
+    } else if (p_.layout == PortableProduct::Layout::kDepthwiseTO) {
       const Real* row = weights + tap * outputs + first;
       if (per_group == 1) {
         ForLanes(block.count, [&](int64_t i, int) { sums[i] += x[first + i] * row[i]; });
@@ -215,7 +215,7 @@ class Kernel {
       }
     } else {
       for (int64_t o = first; o < first + block.count; ++o) {
-        const int64_t row = p_.layout == Product::Layout::kOTI ? o * taps_ + tap : tap * outputs + o;
+        const int64_t row = p_.layout == PortableProduct::Layout::kOTI ? o * taps_ + tap : tap * outputs + o;
         sums[o - first] += Dot(p_.groups == 1 ? x : x + o / per_group * depth_, weights + row * depth_, depth_);
       }
     }
@@ -250,7 +250,7 @@ class Kernel {
     }
   }
 
-  const Product& p_;
+  const PortableProduct& p_;
   Tensor input_;
   Tensor weights_;
   Finisher finisher_;
@@ -281,7 +281,7 @@ void InferProduct(InferContext& context, int channel_axis, const Shape& output, 
   Require(std::isfinite(ProductScale(input, weights, context.output(), largest)), "its scales are too large");
 }
 
-void Product::Run(RunContext& context) const {
+void PortableProduct::Run(RunContext& context) const {
   if (context.input(0).dtype == DType::kF32) {
     Kernel<float>(*this, context).Run(context.environment().pool());
   } else {

@@ -15,7 +15,7 @@ namespace tl {
 void InferProduct(InferContext& context, int channel_axis, const Shape& output, bool may_widen = false);
 
 // A convolution over three axes, channels last. A matrix product is one whose pixels are rows and whose kernel is 1.
-struct Product {
+struct PortableProduct {
   // The order of the weights' axes. T is the taps of the kernel.
   enum class Layout { kOTI, kTOI, kTIO, kDepthwiseTO };
 

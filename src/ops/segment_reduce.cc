@@ -1,6 +1,7 @@
 // The reductions over groups that are not whole axes: SegmentReduce and WindowReduce.
 #include "base/checked.h"
 #include "ops/combine.h"
+#include "ops/integer_list.h"
 #include "ops/window.h"
 
 namespace tl {
@@ -14,15 +15,6 @@ int64_t CountSortedSegments(const Tensor& ids) {
     last = id;
   }
   return ids.count() == 0 ? 0 : CheckedAdd(last, 1);
-}
-
-// Steps to the next index in row-major order; false after the last.
-bool Advance(Shape& index, const Shape& sizes) {
-  for (int axis = index.rank() - 1; axis >= 0; --axis) {
-    if (++index[axis] < sizes[axis]) return true;
-    index[axis] = 0;
-  }
-  return false;
 }
 
 }  // namespace
@@ -108,7 +100,7 @@ void WindowReduce::Run(RunContext& context) const {
   WithTotalType(IsFloat(x.dtype), [&]<class Wide>(Wide) {
     Shape place = Shape::Filled(x.rank(), 0);
     Shape tap = place;
-    for (int64_t i = 0; i < y.count(); ++i, Advance(place, y.shape)) {
+    for (int64_t i = 0; i < y.count(); ++i, NextIndex(place, y.shape)) {
       Wide total;
       format.Load(context.input(1).data, 1, &total);
       do {
@@ -119,7 +111,7 @@ void WindowReduce::Run(RunContext& context) const {
         Wide number;
         format.Load(ElementAddress(x, offset), 1, &number);
         CombineEach(kind, &total, &number, 1);
-      } while (Advance(tap, window));
+      } while (NextIndex(tap, window));
       format.Store(&total, 1, ElementAddress(y, i));
     }
   });

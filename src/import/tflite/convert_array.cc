@@ -17,11 +17,6 @@
 namespace tl::tflite {
 namespace {
 
-template <class T>
-void Plain(NodeContext& node) {
-  node.Emit(T{});
-}
-
 int32_t IntOption(const NodeContext& node, std::string_view type, int field = 0) {
   return node.Options(type).Get<int32_t>(field);
 }
@@ -186,22 +181,22 @@ void ConvertResizeNearest(NodeContext& node) {
 
 constexpr Converter kConverters[] = {
     {"AVERAGE_POOL_2D", ConvertPool<Pool::Kind::kAverage>},
-    {"BATCH_TO_SPACE_ND", Plain<BatchToSpace>},
-    {"BITCAST", Plain<Bitcast>},
-    {"BROADCAST_ARGS", Plain<BroadcastShapes>},
-    {"BROADCAST_TO", Plain<BroadcastTo>},
+    {"BATCH_TO_SPACE_ND", ConvertPlain<BatchToSpace>},
+    {"BITCAST", ConvertPlain<Bitcast>},
+    {"BROADCAST_ARGS", ConvertPlain<BroadcastShapes>},
+    {"BROADCAST_TO", ConvertPlain<BroadcastTo>},
     {"CONCATENATION", ConvertConcatenation},
     {"DEPTH_TO_SPACE", [](NodeContext& node) { node.Emit(DepthToSpace{IntOption(node, "DepthToSpaceOptions")}); }},
-    {"DILATE", Plain<Dilate>},
-    {"DYNAMIC_UPDATE_SLICE", Plain<UpdateSlice>},
+    {"DILATE", ConvertPlain<Dilate>},
+    {"DYNAMIC_UPDATE_SLICE", ConvertPlain<UpdateSlice>},
     {"EMBEDDING_LOOKUP", ConvertEmbeddingLookup},
-    {"EXPAND_DIMS", Plain<ExpandDims>},
-    {"FILL", Plain<Fill>},
+    {"EXPAND_DIMS", ConvertPlain<ExpandDims>},
+    {"FILL", ConvertPlain<Fill>},
     {"GATHER", ConvertGather},
-    {"GATHER_ND", Plain<GatherNd>},
+    {"GATHER_ND", ConvertPlain<GatherNd>},
     {"L2_POOL_2D", ConvertPool<Pool::Kind::kL2>},
     {"MATRIX_DIAG", ConvertMatrixDiag},
-    {"MATRIX_SET_DIAG", Plain<MatrixSetDiag>},
+    {"MATRIX_SET_DIAG", ConvertPlain<MatrixSetDiag>},
     {"MAX_POOL_2D", ConvertPool<Pool::Kind::kMax>},
     {"MIRROR_PAD", ConvertMirrorPad},
     {"MaxPoolingWithArgmax2D", [](NodeContext& node) { node.Emit(MaxPoolWithArgmax{MediaPipeWindow(node)}); }},
@@ -210,29 +205,29 @@ constexpr Converter kConverters[] = {
     {"PACK", ConvertPack},
     {"PAD", ConvertPad},
     {"PADV2", ConvertPad},
-    {"RANGE", Plain<Range>},
-    {"RANK", Plain<RankOf>},
+    {"RANGE", ConvertPlain<Range>},
+    {"RANK", ConvertPlain<RankOf>},
     {"RESHAPE", ConvertReshape},
     {"RESIZE_BILINEAR", ConvertResizeBilinear},
     {"RESIZE_NEAREST_NEIGHBOR", ConvertResizeNearest},
     {"REVERSE_SEQUENCE", ConvertReverseSequence},
-    {"REVERSE_V2", Plain<Reverse>},
-    {"SCATTER_ND", Plain<ScatterNd>},
-    {"SHAPE", Plain<ShapeOf>},
-    {"SLICE", Plain<Slice>},
-    {"SPACE_TO_BATCH_ND", Plain<SpaceToBatch>},
+    {"REVERSE_V2", ConvertPlain<Reverse>},
+    {"SCATTER_ND", ConvertPlain<ScatterNd>},
+    {"SHAPE", ConvertPlain<ShapeOf>},
+    {"SLICE", ConvertPlain<Slice>},
+    {"SPACE_TO_BATCH_ND", ConvertPlain<SpaceToBatch>},
     {"SPACE_TO_DEPTH", [](NodeContext& node) { node.Emit(SpaceToDepth{IntOption(node, "SpaceToDepthOptions")}); }},
-    {"SPARSE_TO_DENSE", Plain<SparseToDense>},
+    {"SPARSE_TO_DENSE", ConvertPlain<SparseToDense>},
     {"SPLIT", ConvertSplit},
     {"SPLIT_V", ConvertSplitV},
     {"SQUEEZE", ConvertSqueeze},
     {"STRIDED_SLICE", ConvertStridedSlice},
-    {"TILE", Plain<Tile>},
-    {"TRANSPOSE", Plain<Transpose>},
-    {"UNIQUE", Plain<Unique>},
+    {"TILE", ConvertPlain<Tile>},
+    {"TRANSPOSE", ConvertPlain<Transpose>},
+    {"UNIQUE", ConvertPlain<Unique>},
     {"UNPACK", ConvertUnpack},
-    {"WHERE", Plain<Where>},
-    {"ZEROS_LIKE", Plain<ZerosLike>},
+    {"WHERE", ConvertPlain<Where>},
+    {"ZEROS_LIKE", ConvertPlain<ZerosLike>},
 };
 
 }  // namespace

@@ -9,11 +9,6 @@
 namespace tl::tflite {
 namespace {
 
-template <class T>
-void ConvertPlain(NodeContext& node) {
-  node.Emit(T{});
-}
-
 template <class T, typename T::Kind kKind>
 void ConvertKind(NodeContext& node) {
   node.Emit(T{.kind = kKind});

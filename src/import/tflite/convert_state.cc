@@ -12,11 +12,6 @@
 namespace tl::tflite {
 namespace {
 
-template <class T>
-void EmitPlain(NodeContext& node) {
-  node.Emit(T{});
-}
-
 void ConvertIf(NodeContext& node) {
   const Table options = node.Options("IfOptions");
   Require(node.input_value(0).dtype == DType::kBool, "its condition is {}, expected bool", node.input_value(0).dtype);
@@ -123,12 +118,12 @@ constexpr Converter kConverters[] = {
     {"STABLEHLO_COMPOSITE", ConvertComposite},
     {"VAR_HANDLE", ConvertVarHandle},
     {"READ_VARIABLE", ConvertReadVariable},
-    {"ASSIGN_VARIABLE", EmitPlain<AssignVariable>},
+    {"ASSIGN_VARIABLE", ConvertPlain<AssignVariable>},
     {"HASHTABLE", ConvertHashtable},
-    {"HASHTABLE_FIND", EmitPlain<TableFind>},
-    {"HASHTABLE_IMPORT", EmitPlain<TableImport>},
+    {"HASHTABLE_FIND", ConvertPlain<TableFind>},
+    {"HASHTABLE_IMPORT", ConvertPlain<TableImport>},
     {"HASHTABLE_SIZE", [](NodeContext& node) { node.Emit(TableSize{{1}}); }},
-    {"HASHTABLE_LOOKUP", EmitPlain<SortedLookup>},
+    {"HASHTABLE_LOOKUP", ConvertPlain<SortedLookup>},
     {"EMBEDDING_LOOKUP_SPARSE", ConvertSparseEmbedding},
     {"LSH_PROJECTION", ConvertLshProjection},
     {"SKIP_GRAM", ConvertSkipGram},
@@ -142,8 +137,8 @@ constexpr Converter kConverters[] = {
     {"RANDOM_UNIFORM", ConvertRandomFill<RandomFill::Distribution::kUniform>},
     {"RANDOM_STANDARD_NORMAL", ConvertRandomFill<RandomFill::Distribution::kNormal>},
     {"MULTINOMIAL", [](NodeContext& node) { node.Emit(Multinomial{StreamOf(node)}); }},
-    {"RFFT2D", EmitPlain<RealFft2d>},
-    {"NON_MAX_SUPPRESSION_V4", EmitPlain<NonMaxSuppression>},
+    {"RFFT2D", ConvertPlain<RealFft2d>},
+    {"NON_MAX_SUPPRESSION_V4", ConvertPlain<NonMaxSuppression>},
     {"NON_MAX_SUPPRESSION_V5", [](NodeContext& node) { node.Emit(NonMaxSuppression{.soft = true}); }},
     {"TFLite_Detection_PostProcess", ConvertDetection},
     {"AudioSpectrogram", ConvertSpectrogram},

@@ -21,6 +21,12 @@ struct Converter {
   void (*convert)(NodeContext&);
 };
 
+// For an op without options.
+template <class T>
+void ConvertPlain(NodeContext& node) {
+  node.Emit(T{});
+}
+
 // One constant table for each family of ops.
 std::span<const Converter> LayerConverters();
 std::span<const Converter> MathConverters();
