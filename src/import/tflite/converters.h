@@ -32,6 +32,7 @@ std::span<const Converter> LayerConverters();
 std::span<const Converter> MathConverters();
 std::span<const Converter> ArrayConverters();
 std::span<const Converter> StateConverters();
+std::span<const Converter> StableHloConverters();
 
 std::vector<Converter> AllConverters();
 

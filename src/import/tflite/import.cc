@@ -208,7 +208,8 @@ int32_t BuiltinCodeOf(const Table& operator_code) {
 
 std::vector<Converter> AllConverters() {
   std::vector<Converter> all;
-  for (const auto family : {LayerConverters(), MathConverters(), ArrayConverters(), StateConverters()}) {
+  for (const auto family :
+       {LayerConverters(), MathConverters(), ArrayConverters(), StateConverters(), StableHloConverters()}) {
     all.insert(all.end(), family.begin(), family.end());
   }
   return all;

@@ -63,6 +63,7 @@ class NodeContext {
   ValueId UpdateVariable(int i);
 
   int graph_index() const;
+  Table model() const { return file_.Root(); }
 
   // ---- Options ----
 
