@@ -4,6 +4,7 @@ namespace tl::cpu {
 
 Encoding NativeEncoding(DType dtype) {
   if (dtype == DType::kF32) return Encoding::kFloat;
+  if (dtype == DType::kI16) return Encoding::kInt16;
   return dtype == DType::kU8 ? Encoding::kUnsigned : Encoding::kSigned;
 }
 
@@ -17,8 +18,12 @@ Finishing::Finishing(const TensorType& output, const Clamp& clamp)
     : native_{false, Encoding::kFloat, clamp.low, clamp.high} {
   if (output.dtype == DType::kF32) return;
   const QuantizedRange range = QuantizedRange::Of(output, clamp);
-  native_ = {true, NativeEncoding(output.dtype), static_cast<float>(range.low - range.zero_point),
-             static_cast<float>(range.high - range.zero_point), range.zero_point};
+  native_ = {true,
+             NativeEncoding(output.dtype),
+             static_cast<float>(range.low - range.zero_point),
+             static_cast<float>(range.high - range.zero_point),
+             range.zero_point,
+             output.dtype == DType::kI16};
 }
 
 Finish Finishing::In(Encoding encoding) const {
@@ -32,7 +37,7 @@ Recoder::Recoder(Isa isa, const TensorType& type, Encoding to)
     : kernels_(&SelectRecodeKernels(isa)),
       from_(NativeEncoding(type.dtype)),
       to_(to),
-      zero_point_(type.dtype == DType::kF32 ? 0 : ZeroByte(type, Encoding::kUnsigned)) {}
+      zero_point_(Is8Bit(type.dtype) ? ZeroByte(type, Encoding::kUnsigned) : 0) {}
 
 void Recoder::operator()(const std::byte* from, std::byte* to, int64_t count, const DynamicScale* dynamic) const {
   if (from_ == to_) {

@@ -7,7 +7,7 @@
 
 namespace tl::cpu {
 
-// For float32, int8 and uint8.
+// For float32, int8, uint8, and int16 with a zero point of 0.
 Encoding NativeEncoding(DType dtype);
 
 // The byte that fills an encoded tensor with real zeros. `dynamic` is for a float tensor in kUnsigned.

@@ -43,6 +43,7 @@ struct Finish {
   float low = 0;
   float high = 0;
   int32_t zero_point = 0;  // Of the byte encodings.
+  bool wide = false;       // The output is an int16 tensor: see QuantizedHeader.
   bool sums = false;       // A quantised product gives its int32 sums as they are, in the place of floats.
 };
 
@@ -109,9 +110,9 @@ struct IntegerProductKernels {
 };
 TL_DECLARE_DOT_KERNELS(IntegerProductKernels);
 
-// Rows of a depthwise convolution, from floats or from unsigned bytes. For each vector of channels the weights have the
-// bias, the scale (if quantised) and then each tap, as floats or as int32. The input is read in whole vectors, even
-// past the last channel.
+// Rows of a depthwise convolution, from floats, unsigned bytes or int16. For each vector of channels the weights have a
+// header, as a panel has, and then each tap, as floats or as int32. The input is read in whole vectors, even past the
+// last channel.
 struct DepthwiseTask {
   Grid input;
   Grid output;
@@ -122,7 +123,6 @@ struct DepthwiseTask {
   const std::byte* weights = nullptr;
   Finish finish;
 };
-inline constexpr int kDepthwiseHeaderArrays = 2;
 
 struct DepthwiseKernels {
   int lanes;

@@ -51,13 +51,38 @@ bool Product::Supports(const ProductOperands& operands) {
          (operands.bias == nullptr || operands.bias->dtype == DType::kI32);
 }
 
+bool Product::SupportsInt16(const ProductOperands& operands, bool by_channel) {
+  constexpr int64_t kMostWeightSum = 65000;  // Times 2^15, and with the low bits of the bias, this is below 2^31.
+  constexpr int64_t kMostBias = int64_t{1} << 36;
+  const auto& [input, weights, bias, output] = operands;
+  if (input->dtype != DType::kI16 || output->dtype != DType::kI16 || weights->dtype != DType::kI8) return false;
+  const auto is_set = [](int32_t zero_point) { return zero_point != 0; };
+  if (input->zero_point() != 0 || output->zero_point() != 0 ||
+      std::ranges::any_of(weights->quantization->zero_points, is_set))
+    return false;
+  if (bias != nullptr) {
+    const auto is_large = [](int64_t value) { return value <= -kMostBias || value >= kMostBias; };
+    if (bias->dtype != DType::kI64 || std::ranges::any_of(bias->Integers(), is_large)) return false;
+  }
+  const int64_t terms = weights->count() / output->shape.back();
+  if (128 * terms <= kMostWeightSum) return true;
+  for (int64_t first = 0; by_channel && first < weights->count(); first += terms) {
+    int64_t sum = 0;
+    for (const int8_t weight : std::span(weights->as<int8_t>() + first, static_cast<size_t>(terms)))
+      sum += std::abs(weight);
+    if (sum > kMostWeightSum) return false;
+  }
+  return by_channel;
+}
+
 Product::Product(Isa isa, const ProductOperands& operands, const Filter& filter, const Filter& typical)
     : isa_(isa), operands_(operands), filter_(filter), integer_(&SelectIntegerProductKernels(isa)) {
-  if (Is8Bit(operands.input->dtype) && SuitsInt16(operands, typical, integer_->shape.lanes)) {
+  const DType input = operands.input->dtype;
+  if (input == DType::kI16 || (Is8Bit(input) && SuitsInt16(operands, typical, integer_->shape.lanes))) {
     integer_ = &SelectIntegerProductKernels(WithoutDotProducts(isa));
   }
   const bool has_bytes = integer_->input == Encoding::kUnsigned;
-  const bool integer = Is8Bit(operands.input->dtype) || (has_bytes && SuitsDynamicRange(operands, typical));
+  const bool integer = input != DType::kF32 || (has_bytes && SuitsDynamicRange(operands, typical));
   const FloatProductKernels& floats = SelectFloatProductKernels(isa);
   const ProductShape& shape = integer ? integer_->shape : floats.shape;
   multiply_ = integer ? integer_->multiply : floats.multiply;

@@ -18,12 +18,25 @@ struct Share {
   int64_t End(int64_t total) const { return index + 1 == count ? total : total * (index + 1) / count; }
 };
 
-// In the formats of ops/convolution.h, except int16. The tensors outlive the product.
+// In the formats of ops/convolution.h. The tensors outlive the product.
 struct ProductOperands {
   const TensorType* input = nullptr;
   const Tensor* weights = nullptr;
   const Tensor* bias = nullptr;
   const TensorType* output = nullptr;
+};
+
+// The header of one output channel of a quantised product. The sums start from `bias`.
+//
+// An int16 output has a 64-bit bias, of which `late_bias` has the upper bits and is added after the sums are widened,
+// and a scale of 15 bits.
+struct QuantizedHeader {
+  uint32_t bias = 0;
+  float scale = 0;
+  float late_bias = 0;
+
+  // `weight_steps` is the sum of the channel's weights, less their zero points. It wraps, as the kernels' sums do.
+  static QuantizedHeader Of(const ProductOperands& operands, Encoding input, int64_t channel, uint32_t weight_steps);
 };
 
 // A part of the weights, as output channels by rows by columns by depth.
@@ -44,7 +57,12 @@ struct Filter {
 
 class Product {
  public:
+  // For float and 8-bit inputs.
   static bool Supports(const ProductOperands& operands);
+
+  // For int16 inputs, whose sums must be sure to fit int32. The weights and bias are constant; and if `by_channel`,
+  // each output channel's weights lie together.
+  static bool SupportsInt16(const ProductOperands& operands, bool by_channel);
 
   // Products that share an input must read it alike, so they name one `typical` filter to choose the arithmetic by.
   Product(Isa isa, const ProductOperands& operands, const Filter& filter, const Filter& typical);

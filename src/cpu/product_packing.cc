@@ -6,6 +6,7 @@
 #include "cpu/product.h"
 #include "cpu/weight_cache.h"
 #include "ops/convolution.h"
+#include "ops/fixed_point.h"
 
 namespace tl::cpu {
 namespace {
@@ -41,6 +42,21 @@ class WeightConverter {
 };
 
 }  // namespace
+
+QuantizedHeader QuantizedHeader::Of(const ProductOperands& operands, Encoding input, int64_t channel,
+                                    uint32_t weight_steps) {
+  const int64_t bias = operands.bias != nullptr ? operands.bias->IntegerAt(channel) : 0;
+  if (operands.input->dtype == DType::kI16) {
+    const auto multiplier =
+        FixedMultiplier::Of(ExactScale(*operands.input, *operands.weights, *operands.output, channel));
+    const auto upper = static_cast<float>(bias);
+    return {static_cast<uint32_t>(bias - static_cast<int64_t>(upper)),
+            std::ldexp(static_cast<float>(multiplier.ShortMantissa()), multiplier.shift - 15), upper};
+  }
+  // The input's zero point, times every weight, is the same for all pixels.
+  return {static_cast<uint32_t>(bias) - static_cast<uint32_t>(ZeroByte(*operands.input, input)) * weight_steps,
+          ProductScale(*operands.input, *operands.weights, *operands.output, channel)};
+}
 
 template <class Stored, class Packed>
 void Product::PackPanel(int64_t panel, std::byte* to, int64_t offset) const {
@@ -100,12 +116,12 @@ void Product::PackPanel(int64_t panel, std::byte* to, int64_t offset) const {
       set(1, channel, weights.quantization->scale(index));
       continue;
     }
-    // The input's zero point, times every weight, is the same for all pixels. The sums wrap, as int32 would.
     const auto taps = static_cast<uint32_t>(filter_.rows.size * filter_.columns.size * filter_.depth.size);
-    const uint32_t weight_steps = sums[channel] - taps * static_cast<uint32_t>(weight_offset_);
-    const auto input_zero = static_cast<uint32_t>(ZeroByte(*operands_.input, encoding_));
-    set(0, channel, (bias != nullptr ? bias->as<uint32_t>()[index] : 0) - input_zero * weight_steps);
-    set(1, channel, ProductScale(*operands_.input, weights, *operands_.output, index));
+    const auto header =
+        QuantizedHeader::Of(operands_, encoding_, index, sums[channel] - taps * static_cast<uint32_t>(weight_offset_));
+    set(0, channel, header.bias);
+    set(1, channel, header.scale);
+    set(2, channel, header.late_bias);
   }
 }
 

@@ -23,6 +23,12 @@ inline float ProductScale(const TensorType& input, const TensorType& weights, co
   return input.scale() * weights.quantization->scale(channel) / output.scale();
 }
 
+// The same, for the fixed-point arithmetic of int16.
+inline double ExactScale(const TensorType& input, const TensorType& weights, const TensorType& output,
+                         int64_t channel) {
+  return double{input.scale()} * weights.quantization->scale(channel) / output.scale();
+}
+
 struct ConvGeometry {
   int64_t batch = 1;
   WindowAxis rows;

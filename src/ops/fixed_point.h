@@ -49,11 +49,12 @@ struct FixedMultiplier {
     return RoundingShiftRight(DoublingHighProduct(raised, mantissa), std::max(-shift, 0));
   }
 
+  constexpr int64_t ShortMantissa() const { return std::min<int64_t>((int64_t{mantissa} + (1 << 15)) >> 16, 0x7fff); }
+
   // For sums of up to 48 bits. It keeps 15 bits of the mantissa, and rounds once.
   constexpr int32_t ApplyWide(int64_t x) const {
     constexpr int64_t kLimit = int64_t{1} << 47;
-    const int64_t short_mantissa = std::min<int64_t>((int64_t{mantissa} + (1 << 15)) >> 16, 0x7fff);
-    const int64_t product = std::clamp(x, -kLimit, kLimit) * short_mantissa;
+    const int64_t product = std::clamp(x, -kLimit, kLimit) * ShortMantissa();
     const int bits = 15 - shift;
     if (bits <= 0) return Saturate<int32_t>(Saturate<int32_t>(product) * (int64_t{1} << -bits));
     return Saturate<int32_t>((product + (int64_t{1} << (bits - 1))) >> bits);

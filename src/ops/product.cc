@@ -30,10 +30,6 @@ void CheckBias(const TensorType& bias, DType input, int64_t channels) {
   Require(bias.count() == channels, "the bias has shape {}, expected {} elements", bias.shape, channels);
 }
 
-double ExactScale(const TensorType& input, const TensorType& weights, const TensorType& output, int64_t channel) {
-  return double{input.scale()} * weights.quantization->scale(channel) / output.scale();
-}
-
 template <class Stored, class Real>
 void Center(const Stored* stored, int64_t count, int32_t zero_point, Real scale, Real* result) {
   for (int64_t i = 0; i < count; ++i) result[i] = static_cast<Real>(stored[i] - zero_point) * scale;

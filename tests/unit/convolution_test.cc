@@ -10,33 +10,38 @@
 namespace tl::test {
 namespace {
 
-enum class Format { kFloat, kDynamicRange, kInt8, kUint8 };
+enum class Format { kFloat, kDynamicRange, kInt8, kUint8, kInt16 };
 
 class Layers : public testing::TestWithParam<Format> {
  protected:
-  static bool quantized() { return GetParam() == Format::kInt8 || GetParam() == Format::kUint8; }
-  static DType stored() { return GetParam() == Format::kUint8 ? DType::kU8 : DType::kI8; }
+  static bool quantized() { return GetParam() >= Format::kInt8; }
+  static bool wide() { return GetParam() == Format::kInt16; }
+  static float scale() { return wide() ? 1e-4F : 0.02F; }
+  static DType stored() { return wide() ? DType::kI16 : GetParam() == Format::kUint8 ? DType::kU8 : DType::kI8; }
   static double tolerance() { return GetParam() == Format::kDynamicRange ? 2e-2 : 1e-5; }
 
-  static int32_t ZeroPoint() { return static_cast<int32_t>(RandomInt(-40, 40)) + (stored() == DType::kU8 ? 128 : 0); }
-  static Tensor Output() { return quantized() ? Like(stored(), 0.02F, ZeroPoint()) : Like(DType::kF32); }
+  static int32_t ZeroPoint() {
+    return wide() ? 0 : static_cast<int32_t>(RandomInt(-40, 40)) + (stored() == DType::kU8 ? 128 : 0);
+  }
+  static Tensor Output() { return quantized() ? Like(stored(), scale(), ZeroPoint()) : Like(DType::kF32); }
   static Tensor Input(const Shape& shape) {
-    return quantized() ? Quantized(Random(stored(), shape), 0.02F, ZeroPoint()) : Random(DType::kF32, shape);
+    return quantized() ? Quantized(Random(stored(), shape), scale(), ZeroPoint()) : Random(DType::kF32, shape);
   }
 
   // Scaled so that the outputs are about as large as the inputs.
   static Tensor Weights(const Shape& shape, int axis) {
     const double limit = std::sqrt(2.0 * static_cast<double>(shape[axis]) / static_cast<double>(shape.count()));
     if (GetParam() == Format::kFloat) return Random(DType::kF32, shape, -limit, limit);
-    const auto scale = static_cast<float>(limit / 128);
-    if (GetParam() == Format::kUint8) return Quantized(Random(DType::kU8, shape), scale, ZeroPoint());
+    const auto step = static_cast<float>(limit / 128);
+    if (GetParam() == Format::kUint8) return Quantized(Random(DType::kU8, shape), step, ZeroPoint());
     std::vector<float> scales(shape[axis]);
-    for (float& each : scales) each = scale * static_cast<float>(RandomInt(50, 150)) / 100;
+    for (float& each : scales) each = step * static_cast<float>(RandomInt(50, 150)) / 100;
     return Quantized(Random(DType::kI8, shape), scales, axis);
   }
 
   static Operand Bias(int64_t channels) {
     if (RandomInt(0, 5) == 0) return {};
+    if (wide()) return Constant(Random(DType::kI64, {channels}, -4e7, 4e7));
     return Constant(quantized() ? Random(DType::kI32, {channels}, -3000, 3000) : Random(DType::kF32, {channels}));
   }
 
@@ -123,9 +128,9 @@ TEST_P(Layers, MatMul) {
     const int64_t n = RandomInt(1, 90);
     const Shape a{RandomInt(1, 2), RandomInt(0, 1) == 0 ? 1 : 3, op.transpose_a ? k : m, op.transpose_a ? m : k};
     const Shape b{RandomInt(0, 1) == 0 ? 1 : 3, op.transpose_b ? n : k, op.transpose_b ? k : n};
-    const Tensor right = GetParam() == Format::kFloat
-                             ? Random(DType::kF32, b)
-                             : Quantized(Random(stored(), b), 0.002F, quantized() ? ZeroPoint() : 0);
+    const Tensor right = GetParam() == Format::kFloat ? Random(DType::kF32, b)
+                                                      : Quantized(Random(wide() ? DType::kI8 : stored(), b), 0.002F,
+                                                                  quantized() ? ZeroPoint() : 0);
     CheckOp({.name = fmt::format("{} * {}", a, b),
              .op = op,
              .inputs = {Input(a), i % 8 >= 4 ? right : Constant(right)},
@@ -143,9 +148,21 @@ TEST_P(Layers, MobileNetBlockIsOneStep) {
     ValueId y = AddConv(graph, x, {144, 1, 1, 24}, {.clamp = {0, 6}});
     y = AddConv(graph, y, {1, 3, 3, 144}, {same, same, Conv::Layout::k1HWO, {0, 6}});
     y = AddConv(graph, y, {24, 1, 1, 144}, {});
-    if (stride == 1) y = graph.Add(Binary{Binary::Kind::kAdd}, {x, y}, Output());
+    if (stride == 1 && !wide()) y = graph.Add(Binary{Binary::Kind::kAdd}, {x, y}, Output());
     graph.Check({y});
     EXPECT_EQ(graph.steps().size(), 1U) << testing::PrintToString(graph.steps());
+  }
+}
+
+TEST(Int16Products, SumsBeyondInt32AreRight) {
+  for (const int64_t depth : {507, 511, 513, 2000}) {
+    CheckOp(
+        {.name = std::to_string(depth),
+         .op = Dense{},
+         .inputs = {Quantized(Values(DType::kI16, {1, depth}, std::vector<double>(depth, -32768)), 1, 0),
+                    Constant(Quantized(Values(DType::kI8, {2, depth}, std::vector<double>(2 * depth, -128)), 1, 0))},
+         .outputs = {
+             Quantized(Values(DType::kI16, {1, 2}, std::vector<double>(2, static_cast<double>(depth))), 0x1p22F, 0)}});
   }
 }
 
@@ -223,7 +240,8 @@ TEST_P(Layers, Chains) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Each, Layers,
-                         testing::Values(Format::kFloat, Format::kDynamicRange, Format::kInt8, Format::kUint8));
+                         testing::Values(Format::kFloat, Format::kDynamicRange, Format::kInt8, Format::kUint8,
+                                         Format::kInt16));
 
 }  // namespace
 }  // namespace tl::test

@@ -47,6 +47,28 @@ struct ByteTaps {
   }
 };
 
+struct Int16Taps : ByteTaps {
+  static constexpr ptrdiff_t kInputSize = 2;
+
+  static HWY_INLINE IntVector Load(const std::byte* at) {
+    return hn::PromoteTo(Tag(), LoadFrom(hn::Rebind<hwy::If<HWY_ARCH_X86, uint16_t, int16_t>, Tag>(), at));
+  }
+
+  template <int kPixels>
+  static HWY_INLINE void End(const DepthwiseTask& task, const Finisher& /*finisher*/, const IntVector (&sums)[kPixels],
+                             const std::byte* header, std::byte* output, ptrdiff_t channel) {
+    TL_UNROLL
+    for (int i = 0; i < kPixels; ++i) {
+      StoreWide(sums[i], header + kVectorBytes, header + 2 * kVectorBytes, task.finish,
+                output + i * task.output.pixel_stride + 2 * channel, task.channels - channel);
+    }
+  }
+};
+
+void IntegerDepthwise(const DepthwiseTask& task) {
+  task.finish.wide ? DepthwiseOf<Int16Taps, 0, 0>(task) : Depthwise<ByteTaps>(task);
+}
+
 TL_END_KERNELS
 
-TL_EXPORT_KERNELS(IntegerDepthwiseKernels, {{kLanes, Depthwise<ByteTaps>}})
+TL_EXPORT_KERNELS(IntegerDepthwiseKernels, {{kLanes, IntegerDepthwise}})

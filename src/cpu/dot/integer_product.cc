@@ -55,6 +55,8 @@ struct IntegerArithmetic {
     if (task.finish.sums) return StoreSums(task, count, tile, outputs);
     if constexpr (kInput == Encoding::kUnsigned) {
       if (!task.finish.quantized) return Dequantize(task, pixel, count, tile, outputs);
+    } else {
+      if (task.finish.wide) return RequantizeWide(task, count, tile, outputs);
     }
     if (task.finish.encoding == Encoding::kInt16) return Requantize<Encoding::kInt16>(task, count, tile, outputs);
     Requantize<Encoding::kUnsigned>(task, count, tile, outputs);
@@ -68,6 +70,20 @@ struct IntegerArithmetic {
       TL_UNROLL
       for (int v = 0; v < T::kVectors; ++v) {
         StoreUpTo(tile.sums[i][v], Tag(), outputs[i] + v * kVectorBytes, T::Channels(task, v));
+      }
+    }
+  }
+
+  template <class T>
+  static HWY_INLINE void RequantizeWide(const PanelTask& task, ptrdiff_t count, T& tile, std::byte* const* outputs) {
+    // The copy is what the loop indexes, so that the tile itself can stay in registers.
+    IntVector sums[T::kPixels * T::kVectors];
+    TL_UNROLL
+    for (int i = 0; i < T::kPixels * T::kVectors; ++i) sums[i] = tile.sums[i / T::kVectors][i % T::kVectors];
+    for (ptrdiff_t i = 0; i < std::min<ptrdiff_t>(count, T::kPixels); ++i) {
+      for (int v = 0; v < T::kVectors; ++v) {
+        StoreWide(sums[i * T::kVectors + v], T::Header(task, 1, v), T::Header(task, 2, v), task.finish,
+                  outputs[i] + 2 * v * kLanes, T::Channels(task, v));
       }
     }
   }

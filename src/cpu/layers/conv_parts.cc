@@ -100,8 +100,9 @@ ConvPart Fold(ColumnPart part_at, int64_t first_output, int64_t pixels) {
   folded.own_weights = std::make_shared<Tensor>(weights);
   folded.operands.weights = folded.own_weights.get();
   if (const Tensor* bias = folded.operands.bias) {
-    const std::vector<uint32_t> words(bias->as<uint32_t>(), bias->as<uint32_t>() + bias->count());
-    folded.own_bias = std::make_shared<Tensor>(Tensor::Of(bias->dtype, {to.channels.size}, Repeat(words, pixels)));
+    folded.own_bias = std::make_shared<Tensor>(Tensor::Allocate({bias->dtype, {to.channels.size}}));
+    for (int64_t pixel = 0; pixel < pixels; ++pixel)
+      CopyBytes(folded.own_bias->as<std::byte>() + pixel * bias->bytes(), bias->data, bias->bytes());
     folded.operands.bias = folded.own_bias.get();
   }
   return folded;

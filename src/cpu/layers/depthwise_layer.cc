@@ -29,7 +29,7 @@ class DepthwiseLayer final : public Layer {
     name = "Depthwise " + Describe(geometry.rows, geometry.columns);
     rows = Reach::Of(geometry.rows);
     columns = Reach::Of(geometry.columns);
-    encoding = Is8Bit(input->dtype) ? Encoding::kUnsigned : Encoding::kFloat;
+    if (encoding == Encoding::kSigned) encoding = Encoding::kUnsigned;
     reads_past_end = geometry.output_channels % kernels_.lanes != 0;
     writes_any_encoding = Is8Bit(output->dtype);
     row_cycles =
@@ -81,35 +81,38 @@ class DepthwiseLayer final : public Layer {
   }
 
  private:
-  int64_t VectorBytes() const { return 4 * (kDepthwiseHeaderArrays + taps_) * kernels_.lanes; }
+  int64_t VectorBytes() const { return 4 * (kHeaderArrays + taps_) * kernels_.lanes; }
 
   void Pack(const ProductOperands& operands, Conv::Layout layout, std::byte* to) const {
     std::memset(to, 0, static_cast<size_t>(weight_bytes));
     const Tensor& weights = *operands.weights;
     const int64_t channels = output_shape.channels;
     const int64_t lanes = kernels_.lanes;
-    const bool quantized = Is8Bit(input->dtype);
+    const bool quantized = input->dtype != DType::kF32;
     for (int64_t lane = 0; lane < fold_ * channels; ++lane) {
       const int64_t channel = lane % channels;
       std::byte* first = to + lane / lanes * VectorBytes() + 4 * (lane % lanes);
       const auto set = [&](int64_t array, auto word) { std::memcpy(first + 4 * array * lanes, &word, 4); };
-      // The bits of a float, or an int32 that takes in the input's zero point and wraps as the sums do.
-      uint32_t bias = 0;
-      if (operands.bias != nullptr) std::memcpy(&bias, operands.bias->as<std::byte>() + 4 * channel, 4);
-      const int32_t input_zero = ZeroByte(*input, encoding);
+      uint32_t weight_steps = 0;
       for (int64_t tap = 0; tap < taps_; ++tap) {
         const int64_t index = layout == Conv::Layout::kOHWI ? channel * taps_ + tap : tap * channels + channel;
-        const int64_t array = kDepthwiseHeaderArrays + tap;
+        const int64_t array = kHeaderArrays + tap;
         if (weights.dtype == DType::kF32) {
           set(array, weights.as<float>()[index]);
           continue;
         }
         const auto steps = static_cast<int32_t>(weights.IntegerAt(index) - weights.quantization->zero_point());
         quantized ? set(array, steps) : set(array, static_cast<float>(steps) * weights.quantization->scale(channel));
-        bias -= static_cast<uint32_t>(input_zero * steps);
+        weight_steps += static_cast<uint32_t>(steps);
       }
-      set(0, bias);
-      if (quantized) set(1, ProductScale(*input, weights, *output, channel));
+      if (quantized) {
+        const auto header = QuantizedHeader::Of(operands, encoding, channel, weight_steps);
+        set(0, header.bias);
+        set(1, header.scale);
+        set(2, header.late_bias);
+      } else if (operands.bias != nullptr) {
+        set(0, operands.bias->as<float>()[channel]);
+      }
     }
   }
 

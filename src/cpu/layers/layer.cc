@@ -1,5 +1,7 @@
 #include "cpu/layers/layer.h"
 
+#include "ops/convolution.h"
+
 namespace tl::cpu {
 
 ImageShape ImageShape::Of(const Shape& shape) {
@@ -29,7 +31,10 @@ void Layer::Connect(const PlanNode& node, int operand) {
 std::optional<ProductOperands> ConstantOperands(const PlanNode& node) {
   const PlanValue* bias = node.optional_input(2);
   const ProductOperands operands{node.inputs[0], node.inputs[1], bias, node.outputs[0]};
-  if (!node.inputs[1]->constant || (bias != nullptr && !bias->constant) || !Product::Supports(operands)) return {};
+  if (!node.inputs[1]->constant || (bias != nullptr && !bias->constant)) return {};
+  const auto* conv = node.op().As<Conv>();
+  const bool by_channel = conv != nullptr ? conv->layout == Conv::Layout::kOHWI : node.op().As<MatMul>() == nullptr;
+  if (!Product::Supports(operands) && !Product::SupportsInt16(operands, by_channel)) return {};
   return operands;
 }
 

@@ -48,7 +48,7 @@ HWY_NOINLINE void DepthwiseTiles(const DepthwiseTask& given) {
   const DepthwiseTask task = given;  // A copy that stores cannot change stays in registers.
   const typename Arithmetic::Tag tag;
   const Finisher finisher(task.finish);
-  const ptrdiff_t vector_weights = (kDepthwiseHeaderArrays + task.taps.rows * task.taps.columns) * kVectorBytes;
+  const ptrdiff_t vector_weights = (kHeaderArrays + task.taps.rows * task.taps.columns) * kVectorBytes;
   for (ptrdiff_t block = 0; block < task.channels; block += kBlockChannels) {
     const ptrdiff_t block_end = std::min(task.channels, block + kBlockChannels);
     for (ptrdiff_t next = 0; next < task.width; next += kPixels) {
@@ -59,7 +59,7 @@ HWY_NOINLINE void DepthwiseTiles(const DepthwiseTask& given) {
         const std::byte* weights = task.weights + block / kLanes * vector_weights;
         for (ptrdiff_t channel = block; channel < block_end; channel += kLanes) {
           const std::byte* header = weights;
-          weights += kDepthwiseHeaderArrays * kVectorBytes;
+          weights += kHeaderArrays * kVectorBytes;
           hn::Vec<typename Arithmetic::Tag> sums[kPixels];
           TL_UNROLL
           for (int i = 0; i < kPixels; ++i) sums[i] = LoadFrom(tag, header);

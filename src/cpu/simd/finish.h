@@ -74,4 +74,22 @@ class Finisher {
   IntVector zero_point_;
 };
 
+// (sums + bias) * scale as int16, with halves rounded up. Doubles hold each step exactly.
+[[maybe_unused]] HWY_NOINLINE void StoreWide(IntVector sums, const std::byte* scales, const std::byte* biases,
+                                             const Finish& finish, std::byte* to, ptrdiff_t count) {
+  const hn::Repartition<double, FloatTag> wide;
+  const hn::Half<IntTag> half;
+  const auto finished = [&](auto part, ptrdiff_t offset) HWY_ATTR {
+    const hn::Half<FloatTag> floats;
+    const auto total = hn::Add(hn::PromoteTo(wide, part), hn::PromoteTo(wide, LoadFrom(floats, biases + offset)));
+    const auto steps = hn::Mul(total, hn::PromoteTo(wide, LoadFrom(floats, scales + offset)));
+    const auto bounded = hn::Clamp(steps, hn::Set(wide, finish.low), hn::Set(wide, finish.high));
+    return hn::DemoteInRangeTo(half, hn::Floor(hn::Add(bounded, hn::Set(wide, 0.5))));
+  };
+  const IntVector steps = hn::Combine(IntTag(), finished(hn::UpperHalf(half, sums), kVectorBytes / 2),
+                                      finished(hn::LowerHalf(half, sums), 0));
+  const hn::Rebind<int16_t, IntTag> halves;
+  StoreUpTo(hn::DemoteTo(halves, steps), halves, to, count);
+}
+
 TL_END_KERNELS
