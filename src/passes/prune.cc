@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <ranges>
 
 #include "passes/passes.h"
 
@@ -9,7 +8,8 @@ void Prune(Graph& graph) {
   std::vector<bool> needed(graph.values.size());
   for (const ValueId id : graph.outputs) needed[id] = true;
   std::vector<Node> kept;
-  for (Node& node : graph.nodes | std::views::reverse) {
+  for (auto next = graph.nodes.rbegin(); next != graph.nodes.rend(); ++next) {
+    Node& node = *next;
     if (!node.op.traits().stateful && std::ranges::none_of(node.outputs, [&](ValueId id) { return needed[id]; }))
       continue;
     for (const ValueId id : node.inputs) {

@@ -1,7 +1,6 @@
 #include "runtime/stage.h"
 
 #include <algorithm>
-#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -91,7 +90,8 @@ class Specializer {
 
   // Counts uses too. A node that was needed only for its shape has none.
   void DropUnusedNodes() {
-    for (PlanNode& node : nodes_ | std::views::reverse) {
+    for (auto next = nodes_.rbegin(); next != nodes_.rend(); ++next) {
+      PlanNode& node = *next;
       const auto is_used = [](const PlanValue* value) { return value->uses > 0; };
       if (!node.op().traits().stateful && std::ranges::none_of(node.outputs, is_used)) {
         node.source = nullptr;

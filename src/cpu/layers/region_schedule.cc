@@ -1,6 +1,5 @@
 // How a region is laid out and parted among threads.
 #include <algorithm>
-#include <ranges>
 
 #include "base/checked.h"
 #include "cpu/layers/region.h"
@@ -52,7 +51,8 @@ void Region::AddLink(const LayerPtr& layer) {
 
 int64_t Region::BandBytes(int64_t band_rows) const {
   int64_t bytes = band_rows * last().output_shape.row_size() * SizeOf(last().output->dtype);
-  for (const Link& link : links_ | std::views::reverse) {
+  for (auto next = links_.rbegin(); next != links_.rend(); ++next) {
+    const Link& link = *next;
     band_rows = link.layer->rows.MostInputs(band_rows);
     if (link.buffered) bytes += band_rows * link.row_stride;
   }
@@ -84,7 +84,8 @@ double Region::Estimate(const Schedule& schedule) const {
                 Traffic(weight_bytes_ * (bands - 1), working_set) + 2 * Traffic(edge_bytes, edge_bytes * shape.batch);
   double overhead = 0;
   Range rows{(shape.height - slice_rows) / 2, (shape.height + slice_rows) / 2};
-  for (const Link& link : links_ | std::views::reverse) {
+  for (auto next = links_.rbegin(); next != links_.rend(); ++next) {
+    const Link& link = *next;
     const Layer& layer = *link.layer;
     work += layer.row_cycles * static_cast<double>(rows.size());
     if (schedule.shared || !layer.in_place)
@@ -123,7 +124,8 @@ void Region::ChooseSchedule() {
 
 void Region::LayOutBuffers() {
   int64_t rows = schedule_.band_rows;
-  for (Link& link : links_ | std::views::reverse) {
+  for (auto next = links_.rbegin(); next != links_.rend(); ++next) {
+    Link& link = *next;
     link.rows = link.layer->rows.MostInputs(rows);
     rows = std::min(link.rows, link.layer->input_shape.height);
     if (!link.buffered) continue;
