@@ -63,9 +63,13 @@ __device__ __noinline__ float4 ApplyToQuad(TldFunction function, float4 quad, fl
   return Each([=](float x) { return device::Apply(function, x, alpha); }, quad);
 }
 
+__device__ __forceinline__ float4 Clamp(const TldActivation& activation, float4 quad) {
+  return Each([&](float x) { return device::Clamp(x, activation.low, activation.high); }, quad);
+}
+
 __device__ __forceinline__ float4 Activate(const TldActivation& activation, float4 quad) {
   if (activation.function != TLD_IDENTITY) quad = ApplyToQuad(activation.function, quad, activation.alpha);
-  return Each([&](float x) { return device::Clamp(x, activation.low, activation.high); }, quad);
+  return Clamp(activation, quad);
 }
 
 // The part of an epilogue that follows the bias and the residual.

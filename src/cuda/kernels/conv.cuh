@@ -23,13 +23,14 @@ class ConvBlock {
   }
 
   __device__ __forceinline__ void Run() {
+    LocatePatches();
+    cursor_ = Seek(DepthAt(0, quad_column()));
     // Weights arrive while the previous layer finishes.
     if (!p_.op.constant_weights) AwaitPredecessor();
     const int primed = min(slabs_, kStages - 1);
 #pragma unroll 1
     for (int slab = 0; slab < primed; ++slab) CopyWeights(slab, slab);
     if (first_pixel_ == 0) PrefetchWeights(primed);
-    LocatePatches();
     AwaitPredecessor();
 
 #pragma unroll 1
@@ -70,6 +71,13 @@ class ConvBlock {
     int offset, top, left;
   };
 
+  // A place along the depth, which needs no division to advance until it leaves its tap.
+  struct Cursor {
+    uint32_t offset;  // From a patch's corner.
+    int channels_left;
+    uint32_t inside;  // A bit for each patch whose tap is within the picture.
+  };
+
   // A slab's quads are permuted by row, so that eight rows of one column fall in different banks.
   static __device__ __forceinline__ int Swizzle(int row, int quad) { return row * kSlab + (quad ^ (row % 8)) * 4; }
 
@@ -82,11 +90,7 @@ class ConvBlock {
   static __device__ __forceinline__ int depth_warp() {
     return kDepthWarps == 1 ? 0 : threadIdx.x / 32 / kChannelWarps / kPixelWarps;
   }
-  __device__ __forceinline__ int output_channel() const { return first_channel_ + threadIdx.x % kRowQuads * 4; }
   __device__ __forceinline__ const float* bias() const { return At(p_.op.epilogue.bias) + blockIdx.y * p_.op.outputs; }
-  __device__ __forceinline__ QuadAccess output_access() const {
-    return {p_.aligned_outputs != 0, p_.op.outputs - output_channel()};
-  }
 
   // The CPU's sums start from the bias too, so a tile that does not share out its depth rounds as they do.
   __device__ __forceinline__ void StartFromBias() {
@@ -113,51 +117,70 @@ class ConvBlock {
     }
   }
 
-  // Calls copy(width, place, depth) for this thread's share of a slab's row: one quad, or four scattered floats.
-  template <class Copy>
-  __device__ __forceinline__ void ForEachPiece(int slab, int stage, Copy copy) {
-    float* const to = shared_ + stage * kStageFloats;
-    const int piece = threadIdx.x % kSlabQuads, start = (first_slab_ + slab) * kSlab;
-    if (p_.aligned_inputs) return copy(Width<4>{}, to + Swizzle(copy_row(), piece), start + piece * 4);
-#pragma unroll 1
-    for (int column = piece; column < kSlab; column += kSlabQuads) {
-      copy(Width<1>{}, to + Swizzle(copy_row(), column / 4) + column % 4, start + column);
+  __device__ __forceinline__ Cursor Seek(int depth) const {
+    const TldWindowAxis &rows = p_.op.window.rows, &columns = p_.op.window.columns;
+    int tap = depth;
+    const int channel = Peel(tap, p_.inputs);
+    const int right = Peel(tap, p_.kernel_columns) * columns.dilation, down = tap * rows.dilation;
+    const int height = depth < p_.depth ? rows.input : 0;
+    Cursor cursor{(static_cast<uint32_t>(down) * columns.input + right) * p_.op.x_pixel_step + channel,
+                  p_.op.inputs - channel, 0};
+#pragma unroll
+    for (int i = 0; i < kPatches; ++i) {
+      cursor.inside |= (Inside(patches_[i].top + down, height) & Inside(patches_[i].left + right, columns.input)) << i;
+    }
+    return cursor;
+  }
+
+  template <int kFloats>
+  __device__ __forceinline__ void CopyPatchPieces(float* to, const Cursor& cursor) const {
+#pragma unroll
+    for (int i = 0; i < kPatches; ++i) {
+      StartCopy<kFloats>(to + i * kCopyRows * kSlab, x_ + (patches_[i].offset + cursor.offset), cursor.inside >> i & 1);
     }
   }
-  template <int kFloats>
-  struct Width {
-    static constexpr int value = kFloats;
-  };
 
-  __device__ __forceinline__ void CopyPatches(int slab, int stage) {
-    if (kPixels < kCopyRows && copy_row() >= kPixels) return;
-    const TldWindowAxis &rows = p_.op.window.rows, &columns = p_.op.window.columns;
-    ForEachPiece(slab, stage, [&](auto width, float* to, int depth) {
-      int tap = depth;
-      const int channel = Peel(tap, p_.inputs);
-      const int right = Peel(tap, p_.kernel_columns) * columns.dilation, down = tap * rows.dilation;
-      const uint32_t offset = (static_cast<uint32_t>(down) * columns.input + right) * p_.op.x_pixel_step + channel;
-      const int height = depth < p_.depth ? rows.input : 0;
+  template <int kFloats>
+  __device__ __forceinline__ void CopyWeightPieces(float* to, int depth) const {
+    const int channels = depth < p_.depth ? p_.op.outputs - first_channel_ : 0;
 #pragma unroll
-      for (int i = 0; i < kPatches; ++i) {
-        const Patch& patch = patches_[i];
-        const bool valid = Inside(patch.top + down, height) & Inside(patch.left + right, columns.input);
-        StartCopy<decltype(width)::value>(to + i * kCopyRows * kSlab, x_ + (patch.offset + offset), valid);
-      }
-    });
+    for (int i = 0; i < kChannels; i += kCopyRows) {
+      const int row = copy_row() + i;
+      StartCopy<kFloats>(to + (kPixels + i) * kSlab, weights_ + (static_cast<uint32_t>(row) * p_.depth + depth),
+                         row < channels);
+    }
   }
 
-  __device__ __forceinline__ void CopyWeights(int slab, int stage) {
+  // A thread's share of a slab's row is one quad, or if that would be unaligned, four scattered floats.
+  static __device__ __forceinline__ int quad_column() { return threadIdx.x % kSlabQuads * 4; }
+  __device__ __forceinline__ int DepthAt(int slab, int column) const { return (first_slab_ + slab) * kSlab + column; }
+  __device__ __forceinline__ float* PlaceOf(int stage, int column) const {
+    return shared_ + stage * kStageFloats + Swizzle(copy_row(), column / 4) + column % 4;
+  }
+
+  // Slabs must come in order.
+  __device__ __forceinline__ void CopyPatches(int slab, int stage) {
+    if (kPixels < kCopyRows && copy_row() >= kPixels) return;
+    if (p_.aligned_inputs) {
+      if (cursor_.channels_left <= 0) cursor_ = Seek(DepthAt(slab, quad_column()));
+      CopyPatchPieces<4>(PlaceOf(stage, quad_column()), cursor_);
+      cursor_.offset += kSlab;
+      cursor_.channels_left -= kSlab;
+      return;
+    }
+#pragma unroll 1
+    for (int column = threadIdx.x % kSlabQuads; column < kSlab; column += kSlabQuads) {
+      CopyPatchPieces<1>(PlaceOf(stage, column), Seek(DepthAt(slab, column)));
+    }
+  }
+
+  __device__ __forceinline__ void CopyWeights(int slab, int stage) const {
     if (kChannels < kCopyRows && copy_row() >= kChannels) return;
-    ForEachPiece(slab, stage, [&](auto width, float* to, int depth) {
-      const int channels = depth < p_.depth ? p_.op.outputs - first_channel_ : 0;
-#pragma unroll
-      for (int i = 0; i < kChannels; i += kCopyRows) {
-        const uint32_t row = copy_row() + i;
-        StartCopy<decltype(width)::value>(to + (kPixels + i) * kSlab, weights_ + (row * p_.depth + depth),
-                                          static_cast<int>(row) < channels);
-      }
-    });
+    if (p_.aligned_inputs) return CopyWeightPieces<4>(PlaceOf(stage, quad_column()), DepthAt(slab, quad_column()));
+#pragma unroll 1
+    for (int column = threadIdx.x % kSlabQuads; column < kSlab; column += kSlabQuads) {
+      CopyWeightPieces<1>(PlaceOf(stage, column), DepthAt(slab, column));
+    }
   }
 
   __device__ __forceinline__ void PrefetchWeights(int first_slab) const {
@@ -255,18 +278,30 @@ class ConvBlock {
     return parts[0];
   }
 
-  // Each block of a cluster finishes its share of the tile's rows, in whole quads along the channels.
+  // Shallow layers spend most of their instructions on the way out, so the common case is compiled on its own.
   __device__ __forceinline__ void WriteTile() {
+    const TldEpilogue& epilogue = p_.op.epilogue;
+    const bool is_plain = p_.aligned_outputs && !epilogue.slope && epilogue.activation.function == TLD_IDENTITY;
+    if (is_plain && gridDim.z == 1) return WriteRows<true>();
+    WriteRows<false>();
+  }
+
+  // Each block of a cluster finishes its share of the tile's rows, in whole quads along the channels.
+  template <bool kPlain>
+  __device__ __forceinline__ void WriteRows() {
     constexpr int kRounds = (kPixels + kWriteRows - 1) / kWriteRows;
-    constexpr int kAhead = kRounds < 4 ? kRounds : 4;  // residuals in flight
-    const bool split = kHasClusters && gridDim.z > 1;
-    const QuadAccess access = output_access();
-    const int first_row = blockIdx.z * p_.rows_per_split;
+    constexpr int kAhead = !kPlain ? 1 : (kRounds < 4 ? kRounds : 4);  // residuals in flight
+    const TldEpilogue& epilogue = p_.op.epilogue;
+    const bool split = kHasClusters && !kPlain && gridDim.z > 1;
+    const int channel = first_channel_ + threadIdx.x % kRowQuads * 4;
+    const QuadAccess access{kPlain || p_.aligned_outputs, p_.op.outputs - channel};
+    const int first_row = kPlain ? 0 : blockIdx.z * p_.rows_per_split;
     const int end_row =
         access.count > 0 ? min(first_row + p_.rows_per_split, min(kPixels, p_.pixels - first_pixel_)) : 0;
-    const int corner = blockIdx.y * p_.op.y_group_step + first_pixel_ * p_.op.y_pixel_step + output_channel();
+    const int residual_end = epilogue.residual ? end_row : 0;
+    const int corner = blockIdx.y * p_.op.y_group_step + first_pixel_ * p_.op.y_pixel_step + channel;
     const auto residual_at = [&](int row) {
-      return row < end_row ? access.LoadOptional(p_.op.epilogue.residual, corner + row * p_.op.y_pixel_step) : Splat(0);
+      return row < residual_end ? access.Load(At(epilogue.residual) + (corner + row * p_.op.y_pixel_step)) : Splat(0);
     };
 
     int row = first_row + threadIdx.x / kRowQuads;
@@ -291,7 +326,8 @@ class ConvBlock {
         const float4 sum = (split ? ClusterSum(row) : BlockSum(row)) + residuals[i];
         if constexpr (kRounds > kAhead) residuals[i] = residual_at(row + kAhead * kWriteRows);
         access.Store(At(p_.op.y) + (corner + row * p_.op.y_pixel_step),
-                     Finish(p_.op.epilogue, access, blockIdx.y * p_.op.outputs + output_channel(), sum));
+                     kPlain ? Clamp(epilogue.activation, sum)
+                            : Finish(epilogue, access, blockIdx.y * p_.op.outputs + channel, sum));
       }
     }
     if (split) MeetCluster();  // a block's shared memory ends with it
@@ -302,6 +338,7 @@ class ConvBlock {
   const float *x_, *weights_;
   int first_pixel_, first_channel_, first_slab_, slabs_;
   Patch patches_[kPatches];
+  Cursor cursor_;
   float sums_[kWarpPixels / 16][kWarpChannels / 8][4] = {};
 };
 

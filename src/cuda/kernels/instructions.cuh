@@ -103,7 +103,14 @@ __device__ __forceinline__ void MultiplyTf32(float (&sums)[4], const uint32_t (&
 #if __CUDA_ARCH__ >= 900
 constexpr bool kHasClusters = true;
 __device__ __forceinline__ void SyncCluster() {
+#if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1208
+  // Only shared memory needs ordering, and the general fence goes all the way to L2.
+  asm volatile(
+      "fence.release.sync_restrict::shared::cta.cluster;\nbarrier.cluster.arrive.relaxed;\nbarrier.cluster.wait;" ::
+          : "memory");
+#else
   asm volatile("barrier.cluster.arrive;\nbarrier.cluster.wait;" ::: "memory");
+#endif
 }
 // The same without ordering memory, so that it does not wait for stores.
 __device__ __forceinline__ void MeetCluster() {

@@ -16,15 +16,16 @@ TL_CONV_TILES(TL_CONV_FP32)
 TL_CONV_TILES(TL_CONV_TF32)
 #endif
 
-#define TL_DEPTHWISE(size, stride, rows)                                             \
-  TL_KERNEL(depthwise_##size##_##stride##_##rows, FilterParams, kDepthwiseThreads) { \
-    DepthwiseStrip<size, stride, rows>(params);                                      \
+// Asking for few resident blocks lets the compiler spend registers on having all loads in flight.
+#define TL_DEPTHWISE(size, stride, rows)                                                                \
+  TL_KERNEL(depthwise_##size##_##stride##_##rows, FilterParams, kDepthwiseThreads, size == 3 ? 4 : 2) { \
+    DepthwiseStrip<size, stride, rows>(params);                                                         \
   }
 TL_DEPTHWISE_STRIPS(TL_DEPTHWISE)
 
-TL_KERNEL(depthwise, FilterParams, kDepthwiseThreads) { FilterAnyWindow<TLD_DEPTHWISE>(params); }
-TL_KERNEL(max_pool, FilterParams, kDepthwiseThreads) { FilterAnyWindow<TLD_MAX_POOL>(params); }
-TL_KERNEL(average_pool, FilterParams, kDepthwiseThreads) { FilterAnyWindow<TLD_AVERAGE_POOL>(params); }
+TL_KERNEL(depthwise, FilterParams, kDepthwiseThreads, 4) { FilterAnyWindow<TLD_DEPTHWISE>(params); }
+TL_KERNEL(max_pool, FilterParams, kDepthwiseThreads, 4) { FilterAnyWindow<TLD_MAX_POOL>(params); }
+TL_KERNEL(average_pool, FilterParams, kDepthwiseThreads, 4) { FilterAnyWindow<TLD_AVERAGE_POOL>(params); }
 TL_KERNEL(map, MapParams, kBlockThreads) { Map(params); }
 TL_KERNEL(reduce, ReduceParams, kBlockThreads) { Reduce(params); }
 TL_KERNEL(resample, ResampleParams, kBlockThreads) { Resample(params); }
