@@ -269,6 +269,7 @@ MATMUL_FORMATS = {
     "dynamic": lambda a, b: ([random(F32, a), const(random(I8, b, -127, 127), 0.01)], out(F32)),
     "int8": lambda a, b: ([quantized(I8, a, 0.02, 5), quantized(I8, b, 0.01, -7)], out(I8, 0.1, 3)),
     "int8 to int32": lambda a, b: ([quantized(I8, a, 0.02), quantized(I8, b, 0.01)], out(I32)),
+    "plain int8 to int32": lambda a, b: ([random(I8, a), random(I8, b)], out(I32)),
     "int16": lambda a, b: ([quantized(I16, a, 1e-4), quantized(I16, b, 2e-4)], out(I16, 3e-3)),
     "int16 x int8": lambda a, b: ([quantized(I16, a, 1e-4), quantized(I8, b, 0.05)], out(I16, 3e-3)),
 }
