@@ -105,9 +105,10 @@ void ConvertEmbeddingLookup(NodeContext& node) {
   if (table.dtype == DType::kU8 && table.quantization && table.quantization->zero_point() == 0) {
     inputs[0] = node.Compute(Bitcast{}, {inputs[0]}, {DType::kI8, table.shape, table.quantization});
   }
-  const Op lookup = table.dtype == DType::kF32 ? Op(Gather{}) : Op(EmbeddingLookup{});
-  if (dtype == DType::kF32) return node.Emit(lookup, inputs);
-  node.Emit(Convert{}, {node.Compute(lookup, inputs, {DType::kF32})});
+  const bool real = IsFloat(table.dtype);
+  const Op lookup = real ? Op(Gather{}) : Op(EmbeddingLookup{});
+  if (dtype == DType::kF32 && !real) return node.Emit(lookup, inputs);
+  node.Emit(Convert{}, {node.Compute(lookup, inputs, {real ? table.dtype : DType::kF32})});
 }
 
 void ConvertPad(NodeContext& node) {

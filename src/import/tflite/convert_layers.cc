@@ -129,7 +129,7 @@ Tensor Unshuffle(const Value& weights) {
   return plain;
 }
 
-// We do not quantise the inputs of dynamic-range ops, so the option that says how is of no concern.
+// The back end decides whether and how to quantise a dynamic-range op's input, so that option is not read.
 void ConvertFullyConnected(NodeContext& node) {
   enum : uint8_t { kActivation, kWeightsFormat, kKeepDims, kBiasType = 4 };
   const Table options = node.Options("FullyConnectedOptions");
@@ -150,7 +150,8 @@ void ConvertFullyConnected(NodeContext& node) {
 
 void ConvertBatchMatMul(NodeContext& node) {
   const Table options = node.Options("BatchMatMulOptions");
-  node.Emit(MatMul{.transpose_a = options.Get<bool>(0), .transpose_b = options.Get<bool>(1)});
+  const MatMul product{.transpose_a = options.Get<bool>(0), .transpose_b = options.Get<bool>(1)};
+  node.EmitActivated(product, node.inputs(), Activation::kNone);
 }
 
 // Sparse tensors are made dense as they are read.

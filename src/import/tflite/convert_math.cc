@@ -27,6 +27,21 @@ void ConvertCast(NodeContext& node) {
   node.Emit(dtype == node.output_value().dtype && dtype != DType::kBool ? Op(Identity{}) : Op(Cast{}));
 }
 
+// A packed type is held in bytes, which are kept to its range.
+void ConvertQuantize(NodeContext& node) {
+  const int bits = node.PackedOutputBits();
+  if (bits == 0) return node.Emit(Convert{});
+  const TensorType plain{node.output_value().dtype};
+  const int least = plain.dtype == DType::kI8 ? -(1 << (bits - 1)) : 0;
+  const auto bound = [&](Binary::Kind kind, ValueId x, int limit) {
+    const Tensor byte = Tensor::Of(plain.dtype, {}, std::vector{static_cast<int8_t>(limit)});
+    return node.Compute(Binary{.kind = kind}, {x, node.AddConstant(byte)}, plain);
+  };
+  ValueId stored = node.Compute(Bitcast{}, {node.Compute(Convert{}, node.inputs(), node.output_value())}, plain);
+  stored = bound(Binary::Kind::kMaximum, stored, least);
+  node.Emit(Bitcast{}, {bound(Binary::Kind::kMinimum, stored, least + (1 << bits) - 1)});
+}
+
 void ConvertAddN(NodeContext& node) {
   Require(node.input_count() >= 2, "it has {} inputs, expected 2 or more", node.input_count());
   const int last = node.input_count() - 1;
@@ -152,7 +167,7 @@ constexpr Converter kConverters[] = {
     {"CAST", ConvertCast},
     {"DEQUANTIZE", ConvertPlain<Convert>},
     {"FAKE_QUANT", ConvertFakeQuant},
-    {"QUANTIZE", ConvertPlain<Convert>},
+    {"QUANTIZE", ConvertQuantize},
     {"REAL", ConvertKind<ComplexPart, ComplexPart::Kind::kReal>},
     {"IMAG", ConvertKind<ComplexPart, ComplexPart::Kind::kImaginary>},
     {"COMPLEX_ABS", ConvertKind<ComplexPart, ComplexPart::Kind::kMagnitude>},

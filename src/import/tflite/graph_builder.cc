@@ -12,11 +12,13 @@ std::string VariableTensorName(int subgraph, int32_t tensor) {
 
 GraphBuilder::GraphBuilder(int index, std::vector<FileTensor> tensors) : index_(index) {
   for (FileTensor& tensor : tensors) {
-    Slot slot{.is_variable = tensor.is_variable, .problem = std::move(tensor.problem)};
+    Slot slot{
+        .is_variable = tensor.is_variable, .packed_bits = tensor.packed_bits, .problem = std::move(tensor.problem)};
     slot.id_taken = tensor.value.is_constant();
     const ValueId id = AddValue(std::move(tensor.value));
     if (slot.id_taken) slot.current = id;
     slots_.push_back(std::move(slot));
+    if (tensor.is_variable) RefuseIfPacked(id);
   }
 }
 
@@ -45,6 +47,18 @@ std::string GraphBuilder::VariableName(int32_t tensor) const {
   return VariableTensorName(index_, tensor);
 }
 
+int GraphBuilder::PackedBits(int32_t tensor) const {
+  CheckIndex(tensor);
+  return slots_[tensor].packed_bits;
+}
+
+void GraphBuilder::RefuseIfPacked(int32_t tensor) {
+  if (const int bits = PackedBits(tensor); bits != 0) {
+    slots_[tensor].problem =
+        fmt::format("{}-bit tensors are supported only as constants, or after a QUANTIZE within the model", bits);
+  }
+}
+
 ValueId GraphBuilder::AddValue(Value value) {
   values_.push_back(std::move(value));
   return static_cast<ValueId>(values_.size() - 1);
@@ -60,6 +74,7 @@ ValueId GraphBuilder::NewValue(int32_t tensor) {
 
 // Data in an input's buffer is ignored. Of an input that is listed twice, the last counts.
 ValueId GraphBuilder::AddInput(int32_t tensor) {
+  RefuseIfPacked(tensor);
   CheckIndex(tensor);
   slots_[tensor].is_input = true;
   slots_[tensor].current = NewValue(tensor);
@@ -67,6 +82,7 @@ ValueId GraphBuilder::AddInput(int32_t tensor) {
 }
 
 ValueId GraphBuilder::AddOutput(int32_t tensor) {
+  RefuseIfPacked(tensor);
   return graph_.outputs.emplace_back(Problem(tensor).empty() ? Read(tensor) : tensor);
 }
 

@@ -27,6 +27,9 @@ class GraphBuilder {
   bool IsVariable(int32_t tensor) const;
   std::string VariableName(int32_t tensor) const;
 
+  int PackedBits(int32_t tensor) const;
+  void RefuseIfPacked(int32_t tensor);  // For wherever the bytes of a computed tensor would show.
+
   ValueId AddInput(int32_t tensor);
   ValueId AddOutput(int32_t tensor);
   ValueId AddValue(Value value);
@@ -47,6 +50,7 @@ class GraphBuilder {
  private:
   struct Slot {
     bool is_variable = false;
+    int packed_bits = 0;
     bool is_input = false;
     bool id_taken = false;
     ValueId current = kNoValue;

@@ -154,7 +154,19 @@ ValueId NodeContext::Compute(Op op, std::vector<ValueId> from, const TensorType&
   return result;
 }
 
+int NodeContext::PackedOutputBits() {
+  may_pack_ = output_count() == 1;
+  return may_pack_ ? graph_.PackedBits(output_tensors_[0]) : 0;
+}
+
 void NodeContext::EmitThen(Op op, std::vector<ValueId> from, Activation activation) {
+  if (output_count() == 1 && output_value().dtype == DType::kF16) {
+    for (ValueId& id : from) {
+      if (id != kNoValue && value(id).dtype == DType::kF16) id = Compute(tl::Convert{}, {id}, {DType::kF32});
+    }
+    from = {Compute(std::move(op), std::move(from), {DType::kF32})};
+    op = tl::Convert{};
+  }
   if (activation == Activation::kNone) {
     Emit(std::move(op), std::move(from));
     return;
@@ -171,7 +183,11 @@ void NodeContext::Convert(FunctionRef<void(NodeContext&)> converter) {
     updates_.emplace_back(tensor, outputs_.emplace_back(graph_.Write(tensor)));
   }
   converter(*this);
-  for (const auto& [tensor, id] : updates_) graph_.Commit(tensor, id);
+  for (const auto& [tensor, id] : updates_) {
+    if (!may_pack_) graph_.RefuseIfPacked(tensor);
+    graph_.Declared(tensor);
+    graph_.Commit(tensor, id);
+  }
 }
 
 }  // namespace tl::tflite

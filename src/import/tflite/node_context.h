@@ -51,6 +51,10 @@ class NodeContext {
 
   const Value& value(ValueId id) const;
 
+  // The bits of each element of the output if that is under 8, or else 0. Only a converter that asks may have such an
+  // output.
+  int PackedOutputBits();
+
   // Tensors that only carry the quantisation of an op's inner results.
   int intermediate_count() const { return static_cast<int>(intermediates_.size()); }
   const Value& intermediate(int i) const;
@@ -86,6 +90,7 @@ class NodeContext {
   ValueId Compute(Op op, std::vector<ValueId> from, const TensorType& type);
 
   // Defines the only output. The activation goes into op.clamp where it can, and otherwise into a node that follows.
+  // An op on float16 runs in float32.
   template <class T>
   void EmitActivated(T op, const std::vector<ValueId>& from, Activation activation) {
     if constexpr (requires { op.clamp; }) {
@@ -108,6 +113,7 @@ class NodeContext {
   std::vector<int32_t> input_tensors_;
   std::vector<int32_t> output_tensors_;
   std::vector<int32_t> intermediates_;
+  bool may_pack_ = false;
   std::vector<ValueId> outputs_;
   std::vector<std::pair<int32_t, ValueId>> updates_;
 };

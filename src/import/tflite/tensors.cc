@@ -137,7 +137,7 @@ void ReadTensor(FlatFile& file, const Table& tensor, std::span<const Table> buff
   result.is_variable = tensor.Get<bool>(field::tensor::kIsVariable);
   if (tensor.Get<uint32_t>(field::tensor::kExternal) != 0) Unsupported("weights in other files are not supported");
   if (!constant) {
-    if (type.packed_bits != 0) Unsupported("{}-bit tensors are supported only as constants", type.packed_bits);
+    result.packed_bits = type.packed_bits;
     return;
   }
   Require(!result.is_variable, "it is both a variable and a constant");

@@ -13,6 +13,7 @@ namespace tl::tflite {
 struct FileTensor {
   Value value;
   bool is_variable = false;
+  int packed_bits = 0;  // Of one that is computed, and has less than a byte for each element. We give each a byte.
   std::string problem;  // Why it cannot be used, if so.
 };
 
