@@ -1,7 +1,7 @@
 // The scalar functions that the seam names, for device code and host code alike.
 #pragma once
 
-#include <math.h>
+#include <cmath>
 
 #include "device/seam.h"
 

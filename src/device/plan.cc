@@ -1,7 +1,6 @@
 #include "device/plan.h"
 
 #include <algorithm>
-#include <ranges>
 #include <unordered_map>
 
 #include "base/arena_layout.h"
@@ -24,16 +23,17 @@ Plan::Plan(Device device, std::span<const Region> regions, bool allow_tf32, Cons
 }
 
 std::vector<LoweredBuffer> Plan::Lower(std::span<const Region> regions) {
-  auto ours = regions | std::views::filter(&Region::on_device);
   std::unordered_map<const PlanValue*, int> device_uses;
-  for (const Region& region : ours) {
+  for (const Region& region : regions) {
+    if (!region.on_device) continue;
     for (const PlanNode& node : region.nodes) {
       for (const PlanValue* input : node.inputs) ++device_uses[input];
     }
   }
   Lowering lowering;
   std::vector<size_t> ends;
-  for (const Region& region : ours) {
+  for (const Region& region : regions) {
+    if (!region.on_device) continue;
     Part& part = parts_.emplace_back(Part{region.nodes[0].source});
     for (const PlanNode& node : region.nodes) {
       lowering.Add(node);
@@ -53,14 +53,15 @@ std::vector<LoweredBuffer> Plan::Lower(std::span<const Region> regions) {
 // Such as an op that was fused into a later one, or a Pad that its readers look through.
 void Plan::DropUnneededOps(size_t buffer_count) {
   std::vector<bool> needed(buffer_count);
-  for (Part& part : parts_ | std::views::reverse) {
+  for (size_t i = parts_.size(); i-- > 0;) {
+    Part& part = parts_[i];
     for (const Crossing& output : part.outputs) needed[Lowering::BufferOf(output.address)] = true;
-    for (LoweredOp& op : part.ops | std::views::reverse) {
-      Lowering::ForEachAddress(op.op, [&](TldAddress address, bool written) {
-        if (written) op.needed = needed[Lowering::BufferOf(address)];
+    for (auto op = part.ops.rbegin(); op != part.ops.rend(); ++op) {
+      Lowering::ForEachAddress(op->op, [&](TldAddress address, bool written) {
+        if (written) op->needed = needed[Lowering::BufferOf(address)];
       });
-      if (!op.needed) continue;
-      Lowering::ForEachAddress(op.op, [&](TldAddress address, bool) { needed[Lowering::BufferOf(address)] = true; });
+      if (!op->needed) continue;
+      Lowering::ForEachAddress(op->op, [&](TldAddress address, bool) { needed[Lowering::BufferOf(address)] = true; });
     }
     std::erase_if(part.ops, [](const LoweredOp& op) { return !op.needed; });
   }

@@ -3,6 +3,7 @@
 #ifndef TENSORLING_DEVICE_SEAM_H_
 #define TENSORLING_DEVICE_SEAM_H_
 
+// NOLINTBEGIN(modernize-use-using,modernize-deprecated-headers,readability-identifier-naming): this is C
 #include <stddef.h>
 #include <stdint.h>
 
@@ -206,4 +207,5 @@ typedef const TldApi* (*TldEntryPoint)(void);
 }
 #endif
 
+// NOLINTEND(modernize-use-using,modernize-deprecated-headers,readability-identifier-naming)
 #endif  // TENSORLING_DEVICE_SEAM_H_
