@@ -36,7 +36,7 @@ def test_the_examples_build_with_cmake(sdk, scores):
     options += ["-DCMAKE_EXE_LINKER_FLAGS=-static"] if WINDOWS else []
     output_of("cmake", "-G", "Ninja", "-S", sdk.folder / "examples", "--toolchain", toolchain, *options)
     output_of("cmake", "--build", ".")
-    for example in ("first_c", "first_cpp"):
+    for example in ("first_c", "first_cpp", "tflite_c", "tflite_cpp"):
         check_scores(run(f"./{example}{EXE}", shutil.copy(sdk.model, "model.tflite")), scores)
 
 

@@ -93,7 +93,9 @@ def test_a_mingw_client_with_its_own_allocator(sdk, scores, flags):
 @pytest.fixture(scope="module")
 def host(sdk, tmp_path_factory):
     folder = tmp_path_factory.mktemp("host")
-    output_of(tool("C_COMPILER"), "-msse2", f"-I{sdk.folder}/include", CLIENTS / "plugin_host.c", "-o", folder / "host.exe")
+    output_of(
+        tool("C_COMPILER"), "-msse2", f"-I{sdk.folder}/include", CLIENTS / "plugin_host.c", "-o", folder / "host.exe"
+    )
     sdk.deploy(folder)
     return folder / "host.exe"
 
