@@ -10,6 +10,7 @@ namespace tl {
 namespace {
 
 constexpr int64_t kMaxMelBands = 4096;
+constexpr int64_t kMaxPrimeFactor = 257;
 
 template <class T>
 std::vector<T> Zeros(int64_t count) {
@@ -17,6 +18,15 @@ std::vector<T> Zeros(int64_t count) {
 }
 
 int64_t PaddedLength(int64_t window) { return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(window))); }
+
+// The transform takes time in proportion to its length times the length's largest prime factor.
+void CheckFactors(int64_t length) {
+  int64_t rest = length;
+  for (int64_t factor = 2; factor <= kMaxPrimeFactor; ++factor) {
+    while (rest % factor == 0) rest /= factor;
+  }
+  if (rest > 1) Unsupported("the length {} has a prime factor above {}", length, kMaxPrimeFactor);
+}
 
 double Mel(double hertz) { return 1127 * std::log1p(hertz / 700); }
 
@@ -88,6 +98,8 @@ void RealFft2d::Infer(InferContext& context) const {
   const int64_t width = context.input_value(1).IntegerAt(1);
   Require(height >= 1 && width >= 1 && height <= Fft::kMaxLength / width,
           "the lengths are {} and {}, expected 1 to {} points in all", height, width, Fft::kMaxLength);
+  CheckFactors(height);
+  CheckFactors(width);
   shape[shape.rank() - 2] = height;
   shape[shape.rank() - 1] = width / 2 + 1;
   context.SetOutput(0, DType::kC64, shape);
