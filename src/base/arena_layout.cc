@@ -2,6 +2,8 @@
 
 #include <iterator>
 #include <map>
+#include <set>
+#include <utility>
 
 #include "base/checked.h"
 #include "base/memory.h"
@@ -13,39 +15,46 @@ class Heap {
  public:
   // The smallest gap that fits; or else the heap grows, starting from a gap at its end.
   int64_t Take(int64_t bytes) {
-    auto best = gaps_.end();
-    for (auto gap = gaps_.begin(); gap != gaps_.end(); ++gap) {
-      if (gap->second >= bytes && (best == gaps_.end() || gap->second < best->second)) best = gap;
+    if (const auto best = by_size_.lower_bound({bytes, 0}); best != by_size_.end()) {
+      const int64_t offset = best->second;
+      if (const int64_t room = Remove(offset); room > bytes) Add(offset + bytes, room - bytes);
+      return offset;
     }
-    if (best == gaps_.end()) {
-      Give(size_, bytes);
-      best = std::prev(gaps_.end());
-      best->second = bytes;
-      size_ = CheckedAdd(best->first, bytes);
-    }
-    const auto [offset, room] = *best;
-    gaps_.erase(best);
-    if (room > bytes) gaps_[offset + bytes] = room - bytes;
+    const int64_t offset = size_ - RemoveGapBefore(size_);
+    size_ = CheckedAdd(offset, bytes);
     return offset;
   }
 
   void Give(int64_t offset, int64_t bytes) {
-    auto next = gaps_.lower_bound(offset);
-    if (next != gaps_.end() && next->first == offset + bytes) {
-      bytes += next->second;
-      next = gaps_.erase(next);
-    }
-    if (next != gaps_.begin() && std::prev(next)->first + std::prev(next)->second == offset) {
-      std::prev(next)->second += bytes;
-    } else {
-      gaps_[offset] = bytes;
-    }
+    const int64_t after = gaps_.contains(offset + bytes) ? Remove(offset + bytes) : 0;
+    const int64_t before = RemoveGapBefore(offset);
+    Add(offset - before, before + bytes + after);
   }
 
   int64_t size() const { return size_; }
 
  private:
-  std::map<int64_t, int64_t> gaps_;  // Offset to size.
+  void Add(int64_t offset, int64_t bytes) {
+    gaps_[offset] = bytes;
+    by_size_.emplace(bytes, offset);
+  }
+
+  // These two give the size of the gap that they remove.
+  int64_t Remove(int64_t offset) {
+    const int64_t bytes = gaps_.extract(offset).mapped();
+    by_size_.erase({bytes, offset});
+    return bytes;
+  }
+
+  int64_t RemoveGapBefore(int64_t end) {
+    const auto next = gaps_.lower_bound(end);
+    if (next == gaps_.begin()) return 0;
+    const auto [offset, bytes] = *std::prev(next);
+    return offset + bytes == end ? Remove(offset) : 0;
+  }
+
+  std::map<int64_t, int64_t> gaps_;                // Offset to size.
+  std::set<std::pair<int64_t, int64_t>> by_size_;  // The same gaps, as size and offset.
   int64_t size_ = 0;
 };
 

@@ -118,8 +118,12 @@ void Binding::Run() {
     const std::string& name = graph_.values[graph_.inputs[i]].name;
     if (input.data == nullptr && input.count() == 0) input = Tensor::Allocate(input);
     if (input.data == nullptr) Invalid("input \"{}\", {}, has not been given", name, input.ToString());
-    Require(std::ranges::none_of(destinations_, [&](const Tensor& output) { return Overlap(input, output); }),
-            "input \"{}\" shares its memory with an output", name);
+  }
+  for (const Tensor& output : destinations_) {
+    for (size_t i = 0; output.data != nullptr && i < inputs_.size(); ++i) {
+      Require(!Overlap(inputs_[i], output), "input \"{}\" shares its memory with an output",
+              graph_.values[graph_.inputs[i]].name);
+    }
   }
   const std::span<const Tensor> results = session_.Run(signature_.graph, inputs_, destinations_);
   for (size_t i = 0; i < results.size(); ++i) {
