@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
-#include <system_error>
+#include <exception>
 #include <thread>
 #include <vector>
 
@@ -27,7 +27,7 @@ class ThreadPool::Workers {
     threads_.reserve(threads);
     try {
       for (int thread = 1; thread < threads; ++thread) threads_.emplace_back([this, thread] { Work(thread); });
-    } catch (const std::system_error&) {
+    } catch (const std::exception&) {
       // The threads that did start take the shares of the others.
     }
   }
