@@ -1,6 +1,7 @@
 """Runs models on LiteRT, in a process of its own: it crashes on some forms that it does not support."""
 
 import multiprocessing
+import os
 
 import ml_dtypes  # noqa: F401 (gives NumPy its bfloat16)
 import numpy as np
@@ -68,6 +69,7 @@ def run(data, kernel_set, calls):
     """The outputs of each call, and the shape of each tensor of the main graph after the first."""
     global _worker
     if _worker is None:
+        os.environ.pop("LD_PRELOAD", None)  # A sanitizer is for our library: LiteRT reads past the end of tensors.
         context = multiprocessing.get_context("spawn")
         ours, theirs = context.Pipe()
         _worker = context.Process(target=_serve, args=(theirs,), daemon=True), ours
