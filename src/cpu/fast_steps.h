@@ -11,6 +11,7 @@ using Accelerator = bool (*)(const PlanNode& node, const Context& context, Step&
 bool AccelerateElementwise(const PlanNode& node, const Context& context, Step& step);
 bool AccelerateReduce(const PlanNode& node, const Context& context, Step& step);
 bool AccelerateArgReduce(const PlanNode& node, const Context& context, Step& step);
+bool AccelerateCumulativeSum(const PlanNode& node, const Context& context, Step& step);
 bool AccelerateNormalize(const PlanNode& node, const Context& context, Step& step);
 bool AccelerateCopies(const PlanNode& node, const Context& context, Step& step);
 bool AccelerateGather(const PlanNode& node, const Context& context, Step& step);

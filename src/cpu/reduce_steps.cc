@@ -269,6 +269,28 @@ bool AccelerateArgReduce(const PlanNode& node, const Context& context, Step& ste
   return true;
 }
 
+// Along the last axis, where the portable kernel's conversions cost more than its sums.
+bool AccelerateCumulativeSum(const PlanNode& node, const Context& context, Step& step) {
+  const auto* op = node.op().As<CumulativeSum>();
+  if (op == nullptr || node.inputs[0]->dtype != DType::kF32 || !node.inputs[1]->constant) return false;
+  const Shape& shape = node.inputs[0]->shape;
+  if (shape.Axis(node.inputs[1]->IntegerAt(0)) != shape.rank() - 1) return false;
+  return RunOnRows(node, context, step, 0, [op = *op](const Matrix& rows, void* /*scratch*/, void* result) {
+    const auto* x = static_cast<const float*>(rows.data);
+    auto* y = static_cast<float*>(result);
+    const int64_t direction = op.reverse ? -1 : 1;
+    for (int64_t row = 0; row < rows.rows; ++row) {
+      double total = 0;
+      int64_t at = row * rows.width + (op.reverse ? rows.width - 1 : 0);
+      for (int64_t i = 0; i < rows.width; ++i, at += direction) {
+        const double before = total;
+        total += x[at];
+        y[at] = static_cast<float>(op.exclusive ? before : total);
+      }
+    }
+  });
+}
+
 bool AccelerateNormalize(const PlanNode& node, const Context& context, Step& step) {
   const auto* softmax = node.op().As<Softmax>();
   const auto* l2 = node.op().As<L2Normalize>();

@@ -105,6 +105,7 @@ TEST(RowOps, FastKernels) {
     CheckOp({name, Softmax{1, true}, {x}, {Like(kF32)}, "", 1e-6});
     CheckOp({name, Softmax{2}, {RandomOf(kI8, shape)}, {Like(kI8, 1.0F / 256, -128)}});
     CheckOp({name, Softmax{}, {RandomOf(kU8, shape)}, {Like(kU8, 1.0F / 256, 0)}});
+    CheckOp({name, CumulativeSum{width % 2 == 0, width % 3 == 0}, {x, Constant(Ints({-1}))}, {Like(kF32)}, "", 0});
     CheckOp({name, L2Normalize{}, {x}, {Like(kF32)}, "", 1e-6});
     for (const float beta : {0.5F, 0.75F, 0.3F}) {
       CheckOp({name, LocalResponseNormalize{RandomInt(0, 6), 2, 0.1F, beta}, {x}, {Like(kF32)}, "", 1e-6});
