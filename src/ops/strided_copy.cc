@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "ops/broadcast_reader.h"
+
 namespace tl {
 namespace {
 
@@ -21,10 +23,9 @@ void CopyAxes(std::span<const StridedCopy::Axis> axes, int64_t size, const std::
   const StridedCopy::Axis inner = axes.empty() ? StridedCopy::Axis() : axes.back();
   if (inner.from == 1 && inner.to == 1) {
     CopyRuns(axes.first(axes.size() - 1), size, static_cast<size_t>(inner.count * size), from, to);
-  } else if (axes.size() == 1 && inner.from == 0 && inner.to == 1) {  // A fill doubles what it has written.
+  } else if (axes.size() == 1 && inner.from == 0 && inner.to == 1) {
     CopyBytes(to, from, size);
-    for (int64_t done = 1; done < inner.count; done *= 2)
-      CopyBytes(to + done * size, to, std::min(done, inner.count - done) * size);
+    RepeatBytes(to, size, inner.count * size);
   } else {
     CopyRuns(axes, size, static_cast<size_t>(size), from, to);
   }
