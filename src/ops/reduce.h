@@ -85,7 +85,7 @@ struct WindowReduce {
 };
 
 // The k greatest along the last axis, in falling order, and their indices. Inputs: x and k.
-// Of equal elements the first comes first, and NaN is greater than any number.
+// Of equal elements the first comes first, and NaN is less than any number.
 struct TopK {
   static constexpr std::string_view kName = "TopK";
 

@@ -10,7 +10,7 @@ namespace {
 // An integer that sorts as the number does.
 int64_t SortKey(int64_t x) { return x; }
 int64_t SortKey(double x) {
-  if (std::isnan(x)) return std::numeric_limits<int64_t>::max();
+  if (std::isnan(x)) return -std::numeric_limits<int64_t>::max();
   const auto magnitude = std::bit_cast<int64_t>(std::abs(x));
   return x < 0 ? -magnitude : magnitude;
 }

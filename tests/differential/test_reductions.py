@@ -110,6 +110,13 @@ def test_top_k(dtype):
     check("TOPK_V2", [random(dtype, [3, 40]), const(I16(4))], [out(dtype), out(I16)], tolerance=0)
 
 
+@pytest.mark.parametrize("k", [1, 5, 90])
+def test_top_k_puts_nan_last(k):
+    x = random(F32, [3, 100])
+    x[0, ::3] = x[1, :97] = x[2, -1] = float("nan")
+    check("TOPK_V2", [x, k], [out(F32), out(I32)], tolerance=0)
+
+
 @pytest.mark.parametrize(
     ("function", "dtype", "start"),
     [

@@ -83,17 +83,17 @@ TEST(TopK, OrdersNaNAndTies) {
   CheckOp({"ties",
            TopK{},
            {Floats({5}, {-0.0, 2, kNaN, 0, 2}), Ints({4})},
-           {Floats({4}, {kNaN, 2, 2, -0.0}), Ints({2, 1, 4, 0})}});
+           {Floats({4}, {2, 2, -0.0, 0}), Ints({1, 4, 0, 3})}});
 }
 
 TEST(TopK, KeepsOrderInLongRows) {
   std::vector<double> row(600, -3);
-  row[599] = kNaN;
+  row[1] = row[599] = kNaN;
   row[300] = row[400] = -2;
   CheckOp({"late leaders",
            TopK{},
            {Floats({600}, row), Ints({4})},
-           {Floats({4}, {kNaN, -2, -2, -3}), Ints({599, 300, 400, 0})}});
+           {Floats({4}, {-2, -2, -3, -3}), Ints({300, 400, 0, 2})}});
 }
 
 TEST(RowOps, FastKernels) {
