@@ -107,7 +107,7 @@ def test_options_of_another_op_are_refused():
 def test_all_that_is_missing_is_listed_at_once():
     model = Model()
     x = fed(random(F32, [2]))
-    for name in ["FlexErf", "Mine", "STABLEHLO_SORT", *["Mine"] * 4, "ABS"]:
+    for name in ["FlexErf", "Mine", "STABLEHLO_ABS", *["Mine"] * 4, "ABS"]:
         x = model.main.add(name, [x], out(F32, shape=[2], name="y"))
     table = model.table()
     table.operatorCodes[-1].builtinCode = 5000
@@ -115,7 +115,7 @@ def test_all_that_is_missing_is_listed_at_once():
     assert len(loaded.problems()) == 4
     assert [port.name for port in loaded.outputs()] == ["y"]
     message = str(expect_model_error("node 0: FlexErf", pack(table)))
-    for part in ['node 1, node 3, node 4 and 2 more: the custom op "Mine"', "STABLEHLO_SORT", "node 7: builtin op 5000"]:
+    for part in ['node 1, node 3, node 4 and 2 more: the custom op "Mine"', "STABLEHLO_ABS", "node 7: builtin op 5000"]:
         assert part in message
 
 
