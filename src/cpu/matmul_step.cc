@@ -130,8 +130,7 @@ bool AccelerateMatMul(const PlanNode& node, const Context& context, Step& step) 
   if (matmul == nullptr && dense == nullptr) return false;
   const ProductOperands operands{node.inputs[0], node.inputs[1], node.optional_input(2), node.outputs[0]};
   const bool is_dynamic_range = operands.input->dtype == DType::kF32 && operands.weights->dtype != DType::kF32;
-  const bool gives_sums = operands.output->dtype == DType::kI32;  // Then the operands need no quantisation.
-  if (is_dynamic_range || gives_sums || !Product::Supports(operands)) return false;
+  if (is_dynamic_range || !Product::Supports(operands)) return false;
 
   const Shape& b = operands.weights->shape;
   const Shape& y = operands.output->shape;

@@ -43,7 +43,7 @@ bool Product::Supports(const ProductOperands& operands) {
   const DType input = operands.input->dtype;
   const Tensor& weights = *operands.weights;
   if (input == DType::kF32 && weights.dtype == DType::kF32) return operands.output->dtype == DType::kF32;
-  if (!Is8Bit(weights.dtype)) return false;
+  if (!Is8Bit(weights.dtype) || !weights.quantization) return false;
   const std::vector<int32_t>& zero_points = weights.quantization->zero_points;
   if (std::ranges::count(zero_points, zero_points[0]) != std::ssize(zero_points)) return false;
   if (input == DType::kF32) return operands.output->dtype == DType::kF32;

@@ -154,6 +154,13 @@ TEST_P(Layers, MobileNetBlockIsOneStep) {
   }
 }
 
+TEST(PlainInt8Products, NeedNoQuantization) {
+  const Tensor right = Values(DType::kI8, {2, 1}, {100, -3});
+  for (const Operand& operand : {Operand(right), Constant(right)}) {
+    CheckOp({"sums", MatMul{}, {Values(DType::kI8, {1, 2}, {100, 7}), operand}, {Values(DType::kI32, {1, 1}, {9979})}});
+  }
+}
+
 TEST(Int16Products, SumsBeyondInt32AreRight) {
   for (const int64_t depth : {507, 511, 513, 2000}) {
     CheckOp(
