@@ -53,7 +53,7 @@ TLD_OUTLINE float Apply(TldFunction function, float x, float alpha) {
     case TLD_SIGMOID:
       return 1 / (1 + expf(-x));
     case TLD_SIGN:
-      return x > 0 ? 1.0f : (x < 0 ? -1.0f : 0.0f);
+      return x > 0 ? 1.0f : (x < 0 ? -1.0f : x);
     case TLD_SIN:
       return sinf(x);
     case TLD_SQRT:

@@ -33,6 +33,8 @@ bool Lowering::Accepts(const PlanNode& node) {
     return true;
   } catch (const Declined&) {
     return false;
+  } catch (const Error&) {
+    return false;  // The CPU meets the same fault, and names the node.
   }
 }
 
