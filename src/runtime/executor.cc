@@ -22,6 +22,11 @@ void Point(Tensor& to, const Tensor& from) {
 
 }  // namespace
 
+// The tree is as deep as the graph has stages, which is too deep for recursion.
+Executor::Branch::~Branch() {
+  for (; !next.empty(); next.pop_front()) next.splice(next.end(), next.front().next);
+}
+
 Executor::Executor(const Graph& graph, Backend& backend, Environment& environment)
     : graph_(graph), backend_(backend), environment_(environment), slots_(graph.values.size()) {
   for (size_t id = 0; id < slots_.size(); ++id) slots_[id] = {graph.values[id], graph.values[id].is_constant()};
@@ -108,12 +113,15 @@ void Executor::AddToKey(const Tensor& tensor) {
   key_.push_back(tensor.on_device ? -2 : -1);
 }
 
-Executor::Branch& Executor::Follow(std::vector<Branch>& branches, size_t first_node) {
+Executor::Branch& Executor::Follow(std::list<Branch>& branches, size_t first_node) {
   const auto found = std::ranges::find(branches, key_, &Branch::key);
   if (found != branches.end()) {
-    std::rotate(branches.begin(), found, found + 1);
+    branches.splice(branches.begin(), branches, found);
   } else {
-    branches.insert(branches.begin(), {key_, PlanStage(graph_, first_node, slots_, backend_)});
+    std::list<Branch> planned(1);
+    planned.front().key = key_;
+    planned.front().stage = PlanStage(graph_, first_node, slots_, backend_);
+    branches.splice(branches.begin(), planned);
     if (branches.size() > kMaxBranches) branches.pop_back();
     ++stages_planned_;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <list>
 #include <memory>
 #include <optional>
 #include <span>
@@ -27,14 +28,16 @@ class Executor {
 
  private:
   struct Branch {
+    ~Branch();
+
     std::vector<int64_t> key;  // The shapes of the values that were made just before the stage.
     std::unique_ptr<Stage> stage;
-    std::vector<Branch> next;  // The most recently used first.
+    std::list<Branch> next;  // The most recently used first.
   };
 
   Branch& Begin(std::span<const Tensor> inputs, std::span<const Tensor> destinations);
   void AddToKey(const Tensor& tensor);
-  Branch& Follow(std::vector<Branch>& branches, size_t first_node);
+  Branch& Follow(std::list<Branch>& branches, size_t first_node);
   void Bind(const Stage& stage);
   void RunSteps(const Stage& stage, Profiler* profiler);
   void RunDynamicNode(const Node& node);
@@ -47,8 +50,8 @@ class Executor {
   std::vector<Tensor> results_;
   Buffer arena_;
 
-  std::vector<Branch> roots_;
-  std::vector<Branch> retired_;  // Kept through one more run, so that new stages find the packed weights.
+  std::list<Branch> roots_;
+  std::list<Branch> retired_;  // Kept through one more run, so that new stages find the packed weights.
   size_t stages_planned_ = 0;
 
   // Reused, to keep allocation out of a run.

@@ -278,3 +278,20 @@ def test_bad_table():
     model = table_model(WORDS, NUMBERS, WORDS, NUMBERS[:1])
     del model.main.operators[0]
     expect_model_error("before it is filled", model)
+
+
+def test_thousands_of_stages_fit_a_small_stack():
+    """Each reshape to a fed shape ends a stage."""
+    model = Model()
+    x, shape = random(F32, [2, 3]), np.array([3, 2], I32)
+    y, fed_shape = fed(x), fed(shape)
+    for _ in range(6000):
+        y = model.main.add("RESHAPE", [y, fed_shape], out(F32))
+    data = model.serialize()
+    results = []
+    thread = threading.Thread(target=lambda: results.extend(run_ours(data, [(None, [x, shape])])))
+    usual = threading.stack_size(256 << 10)
+    thread.start()
+    threading.stack_size(usual)
+    thread.join()
+    np.testing.assert_array_equal(results[0][0], x.reshape(3, 2))
