@@ -12,7 +12,7 @@ TL_BEGIN_KERNELS
 
 // The most sums that fit in the registers beside the weights, with a pointer for each pixel.
 #if HWY_ARCH_X86_32  // Eight registers on every instruction set, whatever HWY_REGISTERS says.
-constexpr ProductShape kProductShape{kLanes, 2, {4, 3}};
+constexpr ProductShape kProductShape{kLanes, 2, {6, 2}};
 #else
 constexpr ProductShape kProductShape =
     HWY_REGISTERS >= 32 ? ProductShape{kLanes, 4, {8, 8, 8, 6}} : ProductShape{kLanes, 2, {8, 6}};
