@@ -44,8 +44,8 @@ ConvParams Describe(const TldConv& op) {
   return params;
 }
 
-// A linear model of a launch's time in nanoseconds. The prices of its terms are fitted to timings, on an H100, of every
-// tile and split over the layers of common networks at several batch sizes.
+// A linear model of a launch's time in nanoseconds. The prices of its terms are estimates from Hopper's rates and
+// latencies, not measurements. TldOp::variant lets a program time every launch, to fit them.
 using Terms = std::array<double, 15>;
 constexpr Terms kTf32Prices = {0.028, 1.0, 0.1, 30, 0.015, 0.05, 80, 700, 70, 330, 22, 0.12, 200, 0, 0};
 constexpr Terms kFp32Prices = {0.16, 0.5, 0.8, 30, 0.015, 0.05, 80, 700, 100, 330, 22, 0.12, 200, 0, 0};
