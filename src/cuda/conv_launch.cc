@@ -53,7 +53,8 @@ constexpr Terms kFp32Prices = {0.16, 0.5, 0.8, 30, 0.015, 0.05, 80, 700, 100, 33
 double Cost(const Tile& tile, const Launch& launch, const GpuTraits& gpu, bool tf32) {
   const auto& params = std::get<ConvParams>(launch.params);
   const double splits = launch.splits;
-  const double load = splits * launch.blocks * launch.groups / gpu.multiprocessors;
+  // A cluster must lie within one group of multiprocessors, so large ones leave some of each group over.
+  const double load = splits * launch.blocks * launch.groups / (gpu.multiprocessors * (splits > 2 ? 0.85 : 1));
   const double blocks = std::ceil(load);  // On the busiest multiprocessor.
   const int fitting = gpu.shared_bytes_per_multiprocessor / static_cast<int>(launch.shared_bytes + 1024);
   const double rounds = std::ceil(blocks / std::clamp(fitting, 1, tile.resident_blocks));
@@ -106,6 +107,10 @@ std::vector<Launch> ConvLaunches(const TldConv& op, const GpuTraits& gpu, bool t
                     static_cast<unsigned>(splits),
                     static_cast<unsigned>(shared_bytes)};
       launch.cost = Cost(tile, launch, gpu, tf32);
+      // Blocks that start early would crowd onto the first idle multiprocessors. Over half the memory keeps them apart.
+      if (gpu.has_clusters() && tiles * op.groups * splits <= gpu.multiprocessors) {
+        launch.shared_bytes = std::max(shared_bytes, gpu.shared_bytes_per_multiprocessor / 2 + 6144);
+      }
       launches.push_back(std::move(launch));
     }
   }
@@ -114,7 +119,7 @@ std::vector<Launch> ConvLaunches(const TldConv& op, const GpuTraits& gpu, bool t
 
 bool SuitsCudnn(const TldConv& op, const GpuTraits& gpu, bool tf32) {
   const ConvParams params = Describe(op);
-  return tf32 && params.depth >= 256 && 1.0 * params.pixels * params.depth * op.outputs > 8e6 * gpu.multiprocessors;
+  return tf32 && params.depth >= 128 && 1.0 * params.pixels * params.depth * op.outputs > 4e6 * gpu.multiprocessors;
 }
 
 }  // namespace tl::cuda
