@@ -49,9 +49,10 @@ QuantizedHeader QuantizedHeader::Of(const ProductOperands& operands, Encoding in
   if (operands.input->dtype == DType::kI16) {
     const auto multiplier =
         FixedMultiplier::Of(ExactScale(*operands.input, *operands.weights, *operands.output, channel));
-    const auto upper = static_cast<float>(bias);
-    return {static_cast<uint32_t>(bias - static_cast<int64_t>(upper)),
-            std::ldexp(static_cast<float>(multiplier.ShortMantissa()), multiplier.shift - 15), upper};
+    const int64_t lower = bias & 0xFFF;  // The rest has at most 24 bits, which a float holds exactly.
+    return {static_cast<uint32_t>(lower),
+            std::ldexp(static_cast<float>(multiplier.ShortMantissa()), multiplier.shift - 15),
+            static_cast<float>(bias - lower)};
   }
   // The input's zero point, times every weight, is the same for all pixels.
   return {static_cast<uint32_t>(bias) - static_cast<uint32_t>(ZeroByte(*operands.input, input)) * weight_steps,
