@@ -9,22 +9,45 @@
 namespace tl::cuda {
 
 // cuda.h defines some of these names to carry a version, and that is the symbol to look up.
-#define TL_DRIVER_FUNCTIONS(X)                                                                                         \
-  X(cuCtxPopCurrent)                                                                                                   \
-  X(cuCtxPushCurrent)                                                                                                  \
-  X(cuDeviceGet)                                                                                                       \
-  X(cuDeviceGetAttribute)                                                                                              \
-  X(cuDeviceGetName)                                                                                                   \
-  X(cuDevicePrimaryCtxRetain)                                                                                          \
-  X(cuDeviceTotalMem)                                                                                                  \
-  X(cuDriverGetVersion)                                                                                                \
-  X(cuEventCreate)                                                                                                     \
-  X(cuEventDestroy) X(cuEventRecord) X(cuFuncGetAttribute) X(cuFuncSetAttribute) X(cuGetErrorString) X(cuGraphDestroy) \
-      X(cuGraphExecDestroy) X(cuGraphInstantiateWithFlags) X(cuGraphLaunch) X(cuInit) X(cuLaunchKernelEx)              \
-          X(cuMemAlloc) X(cuMemFree) X(cuMemFreeHost) X(cuMemGetInfo) X(cuMemHostAlloc) X(cuMemcpyDtoDAsync)           \
-              X(cuMemcpyDtoHAsync) X(cuMemcpyHtoD) X(cuMemcpyHtoDAsync) X(cuModuleGetFunction) X(cuModuleLoadData)     \
-                  X(cuStreamBeginCapture) X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamEndCapture)                   \
-                      X(cuStreamSynchronize)
+// clang-format off
+#define TL_DRIVER_FUNCTIONS(X) \
+  X(cuCtxPopCurrent) \
+  X(cuCtxPushCurrent) \
+  X(cuDeviceGet) \
+  X(cuDeviceGetAttribute) \
+  X(cuDeviceGetName) \
+  X(cuDevicePrimaryCtxRetain) \
+  X(cuDeviceTotalMem) \
+  X(cuDriverGetVersion) \
+  X(cuEventCreate) \
+  X(cuEventDestroy) \
+  X(cuEventRecord) \
+  X(cuFuncGetAttribute) \
+  X(cuFuncSetAttribute) \
+  X(cuGetErrorString) \
+  X(cuGraphDestroy) \
+  X(cuGraphExecDestroy) \
+  X(cuGraphInstantiateWithFlags) \
+  X(cuGraphLaunch) \
+  X(cuInit) \
+  X(cuLaunchKernelEx) \
+  X(cuMemAlloc) \
+  X(cuMemFree) \
+  X(cuMemFreeHost) \
+  X(cuMemGetInfo) \
+  X(cuMemHostAlloc) \
+  X(cuMemcpyDtoDAsync) \
+  X(cuMemcpyDtoHAsync) \
+  X(cuMemcpyHtoD) \
+  X(cuMemcpyHtoDAsync) \
+  X(cuModuleGetFunction) \
+  X(cuModuleLoadData) \
+  X(cuStreamBeginCapture) \
+  X(cuStreamCreate) \
+  X(cuStreamDestroy) \
+  X(cuStreamEndCapture) \
+  X(cuStreamSynchronize)
+// clang-format on
 
 struct Driver {
 #define TL_DECLARE(name) decltype(&::name) name = nullptr;
