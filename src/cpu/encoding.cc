@@ -14,23 +14,19 @@ int ZeroByte(const TensorType& type, Encoding encoding, const DynamicScale* dyna
   return (type.zero_point() + (encoding == NativeEncoding(type.dtype) ? 0 : 128)) & 255;
 }
 
-Finishing::Finishing(const TensorType& output, const Clamp& clamp)
-    : native_{false, Encoding::kFloat, clamp.low, clamp.high} {
+Finishing::Finishing(const TensorType& output, const Clamp& clamp) {
+  by_encoding_.fill({false, Encoding::kFloat, clamp.low, clamp.high});
   if (output.dtype == DType::kF32) return;
   const QuantizedRange range = QuantizedRange::Of(output, clamp);
-  native_ = {true,
-             NativeEncoding(output.dtype),
-             static_cast<float>(range.low - range.zero_point),
-             static_cast<float>(range.high - range.zero_point),
-             range.zero_point,
-             output.dtype == DType::kI16};
-}
-
-Finish Finishing::In(Encoding encoding) const {
-  Finish finish = native_;
-  if (encoding != native_.encoding) finish.zero_point += 128;
-  finish.encoding = encoding;
-  return finish;
+  for (const Encoding encoding : {Encoding::kFloat, Encoding::kInt16, Encoding::kUnsigned, Encoding::kSigned}) {
+    by_encoding_[static_cast<size_t>(encoding)] = {
+        true,
+        encoding,
+        static_cast<float>(range.low - range.zero_point),
+        static_cast<float>(range.high - range.zero_point),
+        range.zero_point + (encoding == NativeEncoding(output.dtype) ? 0 : 128),
+        output.dtype == DType::kI16};
+  }
 }
 
 Recoder::Recoder(Isa isa, const TensorType& type, Encoding to)

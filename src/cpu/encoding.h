@@ -18,10 +18,10 @@ class Finishing {
  public:
   Finishing(const TensorType& output, const Clamp& clamp);
 
-  Finish In(Encoding encoding) const;
+  const Finish& In(Encoding encoding) const { return by_encoding_[static_cast<size_t>(encoding)]; }
 
  private:
-  Finish native_;
+  std::array<Finish, 4> by_encoding_;
 };
 
 // Copies elements from a tensor's own format into an encoding.

@@ -98,6 +98,8 @@ Product::Product(Isa isa, const ProductOperands& operands, const Filter& filter,
   panel_channels_ = vectors * lanes_;
   panels_ = CeilDiv(filter.channels.size, panel_channels_);
   is_dot_ = filter.channels.size == 1 && TapCount() == 1 && words_ >= 2 * lanes_;
+  panel_bytes_ = CountPanelBytes(0);
+  last_panel_bytes_ = CountPanelBytes(panels_ - 1);
 }
 
 void Product::MakeStrict() {
@@ -113,7 +115,7 @@ int64_t Product::PanelChannels(int64_t panel) const {
   return std::min(panel_channels_, filter_.channels.size - panel * panel_channels_);
 }
 
-int64_t Product::PanelBytes(int64_t panel) const {
+int64_t Product::CountPanelBytes(int64_t panel) const {
   if (is_dot_) return 4 * (lanes_ * kHeaderArrays + RoundUp(words_, lanes_));
   return 4 * RoundUp(PanelChannels(panel), lanes_) * (kHeaderArrays + words_ * TapCount());
 }

@@ -92,7 +92,8 @@ class Product {
 
  private:
   int64_t PanelChannels(int64_t panel) const;
-  int64_t PanelBytes(int64_t panel) const;
+  int64_t CountPanelBytes(int64_t panel) const;
+  int64_t PanelBytes(int64_t panel) const { return panel + 1 < panels_ ? panel_bytes_ : last_panel_bytes_; }
   int64_t TapCount() const;
   void MultiplyBlock(PanelTask& task, const std::byte* packed, int64_t first_panel, int64_t end_panel) const;
 
@@ -114,6 +115,8 @@ class Product {
   int64_t tile_pixels_ = 0;
   int64_t panel_channels_ = 0;
   int64_t panels_ = 0;
+  int64_t panel_bytes_ = 0;
+  int64_t last_panel_bytes_ = 0;
   bool is_dot_ = false;  // See PanelTask.
 };
 

@@ -98,6 +98,7 @@ template <class Arithmetic, int kVectors>
 HWY_INLINE void MultiplyWordPairs(const std::byte* input, ptrdiff_t& at, ptrdiff_t end, const std::byte*& weights,
                                   hn::Vec<typename Arithmetic::Tag> (&sums)[kVectors]) {
   const typename Arithmetic::Tag tag;
+  constexpr ptrdiff_t kPrefetchDistance = 1024;
   hn::Vec<decltype(tag)> others[kVectors];
   TL_UNROLL
   for (int v = 0; v < kVectors; ++v) others[v] = hn::Zero(tag);
@@ -106,6 +107,9 @@ HWY_INLINE void MultiplyWordPairs(const std::byte* input, ptrdiff_t& at, ptrdiff
     const auto second = RepeatWord(tag, input + at + 4);
     TL_UNROLL
     for (int v = 0; v < kVectors; ++v) {
+      // Each weight is used once, so the loop waits for the cache and not for the multipliers.
+      hwy::Prefetch(weights + 2 * v * kVectorBytes + kPrefetchDistance);
+      if constexpr (kVectorBytes >= 64) hwy::Prefetch(weights + (2 * v + 1) * kVectorBytes + kPrefetchDistance);
       sums[v] = Arithmetic::Step(first, LoadFrom(tag, weights + v * kVectorBytes), sums[v]);
       others[v] = Arithmetic::Step(second, LoadFrom(tag, weights + (kVectors + v) * kVectorBytes), others[v]);
     }
