@@ -31,16 +31,34 @@ tensorling_obtain(EIGEN_INCLUDE_DIR NAME eigen
 tensorling_obtain(FARMHASH_SOURCE_DIR NAME farmhash SUBDIR src
   FILE farmhash.cc MATCHES "Fingerprint64" APT farmhash
   URL https://github.com/google/farmhash/archive/0d859a811870d10f53a594927d0d0b97573ad06d.tar.gz)
+tensorling_obtain(PROTOZERO_INCLUDE_DIR NAME protozero SUBDIR include
+  FILE protozero/version.hpp MATCHES "define PROTOZERO_VERSION_MINOR [78]$" SYSTEM . APT protozero
+  URL https://github.com/mapbox/protozero/archive/refs/tags/v1.7.1.tar.gz)
+tensorling_obtain(PEGTL_INCLUDE_DIR NAME pegtl SUBDIR include
+  FILE tao/pegtl/version.hpp MATCHES "define TAO_PEGTL_VERSION \"3\\.2" SYSTEM . APT tao-pegtl
+  URL https://github.com/taocpp/PEGTL/archive/refs/tags/3.2.7.tar.gz)
+tensorling_obtain(ZLIB_SOURCE_DIR NAME zlib
+  FILE zlib.h MATCHES "define ZLIB_VERSION \"1\\.(2\\.13|3)" APT zlib
+  URL https://github.com/madler/zlib/archive/refs/tags/v1.2.13.tar.gz)
+tensorling_obtain(SPNG_SOURCE_DIR NAME spng SUBDIR spng
+  FILE spng.h MATCHES "define SPNG_VERSION_MINOR 7$" APT libspng
+  URL https://github.com/randy408/libspng/archive/refs/tags/v0.7.3.tar.gz)
+tensorling_obtain(JPEG_SOURCE_DIR NAME jpeg
+  FILE CMakeLists.txt MATCHES "^set\\(VERSION 2\\.1\\.5" APT libjpeg-turbo
+  URL https://github.com/libjpeg-turbo/libjpeg-turbo/archive/refs/tags/2.1.5.tar.gz)
+include(${CMAKE_CURRENT_LIST_DIR}/Pictures.cmake)
 
 tensorling_add_third_party(tensorling_farmhash ${FARMHASH_SOURCE_DIR} farmhash.cc)
 target_compile_definitions(tensorling_farmhash PRIVATE FARMHASH_NO_BUILTIN_EXPECT)
 
 add_library(tensorling_dependencies INTERFACE)
 target_include_directories(tensorling_dependencies SYSTEM INTERFACE
-  ${HIGHWAY_INCLUDE_DIR} ${FMT_INCLUDE_DIR} ${FLATBUFFERS_INCLUDE_DIR} ${EIGEN_INCLUDE_DIR})
+  ${HIGHWAY_INCLUDE_DIR} ${FMT_INCLUDE_DIR} ${FLATBUFFERS_INCLUDE_DIR} ${EIGEN_INCLUDE_DIR} ${PROTOZERO_INCLUDE_DIR}
+  ${PEGTL_INCLUDE_DIR})
 target_compile_definitions(tensorling_dependencies INTERFACE
   HWY_HEADER_ONLY HWY_STATIC_DEFINE FLATBUFFERS_LOCALE_INDEPENDENT=0 EIGEN_MPL2_ONLY)
-target_link_libraries(tensorling_dependencies INTERFACE tensorling_farmhash Threads::Threads)
+target_link_libraries(tensorling_dependencies INTERFACE
+  tensorling_farmhash tensorling_jpeg tensorling_spng tensorling_zlib Threads::Threads)
 
 # ---- The command line: tensorling_cli_dependencies ----
 
@@ -51,16 +69,6 @@ if(TENSORLING_BUILD_CLI)
   tensorling_obtain(JSON_INCLUDE_DIR NAME json SUBDIR include
     FILE nlohmann/json.hpp MATCHES "version 3\\.1[0-9]\\." SYSTEM . APT nlohmann-json3
     URL https://github.com/nlohmann/json/archive/refs/tags/v3.11.2.tar.gz)
-  tensorling_obtain(ZLIB_SOURCE_DIR NAME zlib
-    FILE zlib.h MATCHES "define ZLIB_VERSION \"1\\.(2\\.13|3)" APT zlib
-    URL https://github.com/madler/zlib/archive/refs/tags/v1.2.13.tar.gz)
-  tensorling_obtain(SPNG_SOURCE_DIR NAME spng SUBDIR spng
-    FILE spng.h MATCHES "define SPNG_VERSION_MINOR 7$" APT libspng
-    URL https://github.com/randy408/libspng/archive/refs/tags/v0.7.3.tar.gz)
-  tensorling_obtain(JPEG_SOURCE_DIR NAME jpeg
-    FILE CMakeLists.txt MATCHES "^set\\(VERSION 2\\.1\\.5" APT libjpeg-turbo
-    URL https://github.com/libjpeg-turbo/libjpeg-turbo/archive/refs/tags/2.1.5.tar.gz)
-  include(${CMAKE_CURRENT_LIST_DIR}/Pictures.cmake)
 
   add_library(tensorling_cli_dependencies INTERFACE)
   target_include_directories(tensorling_cli_dependencies SYSTEM INTERFACE ${CLI11_INCLUDE_DIR} ${JSON_INCLUDE_DIR})

@@ -83,6 +83,9 @@ typedef enum tl_memory { TL_HOST_MEMORY = 0, TL_DEVICE_MEMORY = 1 } tl_memory;
 
 #define TL_MAX_RANK 10
 
+/* The variable_axes of a tensor for which the model declares no shape at all. */
+#define TL_ANY_RANK 0xFFFFFFFFU
+
 /* Describes a dense, row-major array, and owns nothing. Zero it before filling it in. */
 typedef struct tl_tensor {
   tl_type type;
@@ -94,7 +97,7 @@ typedef struct tl_tensor {
   /* The library fills in the rest, and does not read it. */
   float scale; /* real = scale * (stored - zero_point). 0 unless the tensor is quantised with one scale. */
   int32_t zero_point;
-  uint32_t variable_axes; /* Bit i is set if the model declares no fixed size for axis i. */
+  uint32_t variable_axes; /* Bit i is set if the model declares no fixed size for axis i. See TL_ANY_RANK. */
   const char* name;
 } tl_tensor;
 
@@ -102,7 +105,20 @@ typedef struct tl_tensor {
 
 typedef struct tl_model tl_model;
 
-/* The format is recognised by content. Neither the file nor the memory is needed after the call. */
+/* Begin with TL_LOAD_OPTIONS_INIT. */
+typedef struct tl_load_options {
+  size_t struct_size;
+  const char* weights;    /* The weights of a Caffe prototxt, or the checkpoint prefix of a TensorFlow .meta file. */
+  const char* tags;       /* Choose a SavedModel's graph, with commas between. Default: the only one, or "serve". */
+  int32_t random_weights; /* A prototxt without weights gets seeded random ones, for timing it. */
+} tl_load_options;
+
+#define TL_LOAD_OPTIONS_INIT \
+  { sizeof(tl_load_options), NULL, NULL, 0 }
+
+/* The format is recognised by content. A path may also be a SavedModel's folder. Neither the files nor the memory are
+ * needed after the call. `options` may be NULL. */
+TL_API tl_error* tl_model_load(const char* path, const tl_load_options* options, tl_model** model);
 TL_API tl_error* tl_model_load_file(const char* path, tl_model** model);
 TL_API tl_error* tl_model_load_memory(const void* data, size_t bytes, tl_model** model);
 
@@ -118,7 +134,8 @@ TL_API const char* tl_model_signature(const tl_model* model, size_t index);
 TL_API size_t tl_model_op_count(const tl_model* model);
 TL_API const char* tl_model_op(const tl_model* model, size_t index, int64_t* uses);
 
-/* What cannot be run. A model with problems loads so that it can be inspected, but gets no session. */
+/* What cannot be run. A model with problems loads so that it can be inspected, but gets no session. In a
+ * TensorFlow or Caffe model a problem stops only the runs that need that part. */
 TL_API size_t tl_model_problem_count(const tl_model* model);
 TL_API const char* tl_model_problem(const tl_model* model, size_t index);
 
@@ -154,6 +171,16 @@ TL_API void tl_session_free(tl_session* session);
 
 /* Turns the calls below to another signature. Signatures share the model's variables, and each keeps its inputs. */
 TL_API tl_error* tl_session_select(tl_session* session, const char* signature);
+
+/* Turns the calls below to inputs and outputs of the caller's choice. A name is that of an input or output of the
+ * signature that was last selected, or of any tensor ("node:1") or blob in a TensorFlow or Caffe model. Inputs that the
+ * outputs need besides `inputs` come after them. With no `outputs`, they are those of the signature. */
+TL_API tl_error* tl_session_select_tensors(tl_session* session, const char* const* inputs, size_t input_count,
+                                           const char* const* outputs, size_t output_count);
+
+/* As tl_model_input and tl_model_output, for what the session has selected. */
+TL_API tl_error* tl_session_declared_input(const tl_session* session, size_t index, tl_tensor* tensor);
+TL_API tl_error* tl_session_declared_output(const tl_session* session, size_t index, tl_tensor* tensor);
 
 TL_API size_t tl_session_input_count(const tl_session* session);
 TL_API size_t tl_session_output_count(const tl_session* session);

@@ -173,12 +173,27 @@ struct OpUses {
   int64_t uses;
 };
 
+// See tl_load_options.
+struct LoadOptions {
+  std::string weights;
+  std::string tags;
+  bool random_weights = false;
+};
+
 // Copies share one model.
 class Model {
  public:
   explicit Model(const std::string& path) {
     tl_model* model = nullptr;
     check(tl_model_load_file(path.c_str(), &model));
+    model_.reset(model, tl_model_free);
+  }
+
+  Model(const std::string& path, const LoadOptions& options) {
+    const tl_load_options settings = {sizeof(tl_load_options), options.weights.c_str(), options.tags.c_str(),
+                                      options.random_weights ? 1 : 0};
+    tl_model* model = nullptr;
+    check(tl_model_load(path.c_str(), &settings, &model));
     model_.reset(model, tl_model_free);
   }
 
@@ -281,6 +296,16 @@ class Session {
 
   void select(const std::string& signature) { check(tl_session_select(session_, signature.c_str())); }
 
+  // See tl_session_select_tensors.
+  void select_tensors(const std::vector<std::string>& inputs, const std::vector<std::string>& outputs) {
+    check(tl_session_select_tensors(session_, pointers(inputs).data(), inputs.size(), pointers(outputs).data(),
+                                    outputs.size()));
+  }
+
+  // What is selected, as the model declares it and without data.
+  std::vector<Tensor> declared_inputs() const { return declared(input_count(), tl_session_declared_input); }
+  std::vector<Tensor> declared_outputs() const { return declared(output_count(), tl_session_declared_output); }
+
   size_t input_count() const { return tl_session_input_count(session_); }
   size_t output_count() const { return tl_session_output_count(session_); }
   size_t find_input(Key key) const {
@@ -345,6 +370,23 @@ class Session {
 
  private:
   static const char* or_null(const std::string& text) { return text.empty() ? nullptr : text.c_str(); }
+
+  static std::vector<const char*> pointers(const std::vector<std::string>& texts) {
+    std::vector<const char*> list(texts.size());
+    for (size_t i = 0; i < list.size(); ++i) list[i] = texts[i].c_str();
+    return list;
+  }
+
+  template <class Item>
+  std::vector<Tensor> declared(size_t count, Item item) const {
+    std::vector<Tensor> list;
+    for (size_t i = 0; i < count; ++i) {
+      tl_tensor tensor = tl_tensor();
+      check(item(session_, i, &tensor));
+      list.push_back(Tensor(tensor));
+    }
+    return list;
+  }
 
   tl_session* session_;
 };

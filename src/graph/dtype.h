@@ -9,7 +9,8 @@
 namespace tl {
 
 // The numbers are those of tl_type in the C API. A bool is one byte, and any value but 0 is true: read it as uint8_t.
-// A resource is an int32_t handle into the session's Resources. Importers widen narrower integers to int8.
+// A resource is an int32_t handle to something that the session keeps: a variable, a table, a list of tensors.
+// Importers widen narrower integers to int8.
 enum class DType : uint8_t {
   kF32 = 1,
   kF16,

@@ -8,8 +8,17 @@ int32_t Resources::Handle(std::string_view name) {
   return handles_[std::string(name)] = static_cast<int32_t>(slots_.size() - 1);
 }
 
-void Resources::Reset() {
+void Resources::Reset(const Resources& initial) {
   for (auto& slot : slots_) slot.reset();
+  for (const auto& [name, handle] : initial.handles_) {
+    if (const auto& resource = initial.slots_[handle]) Slot(Handle(name)) = resource->Copy();
+  }
+}
+
+void Resources::BeginRun() {
+  for (const auto& slot : slots_) {
+    if (slot) slot->BeginRun();
+  }
 }
 
 std::unique_ptr<Resource>& Resources::Slot(int32_t handle) {

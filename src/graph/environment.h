@@ -17,6 +17,12 @@ namespace tl {
 class Resource {
  public:
   virtual ~Resource() = default;
+
+  // What a session starts with if loading the model left this behind. Null means that it starts with nothing.
+  virtual std::unique_ptr<Resource> Copy() const { return nullptr; }
+
+  // For what lasts only one run.
+  virtual void BeginRun() {}
 };
 
 class Resources {
@@ -34,8 +40,17 @@ class Resources {
     return static_cast<T&>(resource);
   }
 
-  // Returns to the state of a new session.
-  void Reset();
+  // Null unless a T of this name has been made.
+  template <class T>
+  T* Find(std::string_view name) const {
+    const auto found = handles_.find(name);
+    return found != handles_.end() ? dynamic_cast<T*>(slots_[found->second].get()) : nullptr;
+  }
+
+  // Drops every resource, and takes copies of those in `initial`.
+  void Reset(const Resources& initial);
+
+  void BeginRun();
 
  private:
   std::unique_ptr<Resource>& Slot(int32_t handle);

@@ -85,7 +85,7 @@ void Check(const Module& module) {
   for (const Signature& signature : module.signatures) {
     WithContext(fmt::format("signature \"{}\"", signature.key), [&] { CheckSignature(module, signature); });
   }
-  if (!module.problems.empty()) return;
+  if (!module.problems.empty() || module.source) return;
   std::ranges::for_each(module.graphs, CheckDataflow);
   std::vector<int> heights(module.graphs.size());
   for (int graph = 0; graph < std::ssize(module.graphs); ++graph) CallHeight(module, graph, 0, heights);

@@ -19,6 +19,7 @@ inline constexpr ValueId kNoValue = -1;  // An optional input that is left out.
 struct Value : Tensor {
   std::string name;
   std::optional<Shape> signature;  // As the file declares it, with -1 where it expects a size to vary.
+  bool any_rank = false;           // The file declares no shape at all.
 
   bool is_constant() const { return data != nullptr; }
 };
@@ -57,6 +58,8 @@ struct Signature {
   std::vector<Port> outputs;
 };
 
+class Source;
+
 struct Module {
   std::string format;         // "TensorFlow Lite"
   std::vector<Graph> graphs;  // The first is the default entry.
@@ -67,6 +70,10 @@ struct Module {
   // What the importer cannot run, one line for each cause. With any, the graphs have their inputs and outputs but may
   // lack nodes: the model can be inspected and not run.
   std::vector<std::string> problems;
+
+  // With a source, the graphs have no nodes. They declare inputs and outputs, named as the source names its tensors,
+  // and a session has the source lower each when it first runs it. `problems` then only informs.
+  std::shared_ptr<const Source> source;
 };
 
 inline constexpr int kMaxCallDepth = 64;

@@ -23,8 +23,11 @@ namespace tl {
 
 struct OpTraits {
   bool stateful = false;     // Touches resources or calls a graph: never folded, pruned or reordered.
+  bool removable = false;    // Of a stateful op: it has no effect but its outputs, so it is pruned if they are unused.
   bool shapes_only = false;  // Reads the types of its inputs and not their elements, so it always folds.
   bool view = false;         // Output 0 has the bytes of input 0, so a plan can skip the copy.
+
+  bool has_effects() const { return stateful && !removable; }
 };
 
 // Thrown through an op's Infer, and caught by the planner, when a shape depends on elements not yet computed.

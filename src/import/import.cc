@@ -90,7 +90,10 @@ Finding Identify(std::string_view file) {
 
 }  // namespace
 
-Module ImportModel(const Bytes& file) {
+Module ImportPath(const std::string& path, const ImportOptions& options) { return ImportModel(ReadFile(path), options); }
+
+Module ImportModel(const Bytes& file, const ImportOptions& options) {
+  Require(options.weights.empty(), "this format holds its own weights; leave out the weights");
   Require(!file.view.empty(), "the file is empty (0 bytes); download or copy it again");
   if (tflite::Recognizes(file.view)) return tflite::Import(file);
   const Finding finding = Identify({reinterpret_cast<const char*>(file.view.data()), file.view.size()});

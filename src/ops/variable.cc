@@ -1,13 +1,26 @@
 #include "ops/variable.h"
 
+#include <utility>
+
 namespace tl {
+
+std::unique_ptr<Resource> Variable::Copy() const {
+  auto copy = std::make_unique<Variable>();
+  if (assigned()) copy->Adopt(value_.owner ? value_ : value_.Clone());
+  return copy;
+}
+
+const Tensor& Variable::Share() {
+  if (assigned() && !value_.owner) value_.owner = std::make_shared<Buffer>(std::exchange(buffer_, {}));
+  return value_;
+}
 
 void Variable::Assign(const Tensor& value) {
   if (value.dtype == DType::kString) {
     value_ = value.Clone();
     return;
   }
-  value_.data = nullptr;  // In case there is no memory.
+  const Tensor previous = std::exchange(value_, {});  // `value` may be a view of it.
   value_.data = buffer_.Reserve(value.bytes());
   value_.dtype = value.dtype;
   value_.shape = value.shape;
@@ -67,6 +80,8 @@ void AssignVariable::Infer(InferContext& context) const {
 }
 
 void AssignVariable::Run(RunContext& context) const { ResourceOf<Variable>(context).Assign(context.input(1)); }
+
+void AdoptState::Run(RunContext& context) const { ResourceNamed<Variable>(name, context).Adopt(value); }
 
 void LoadState::Infer(InferContext& context) const {
   context.ExpectInputs(0);

@@ -12,6 +12,13 @@ class Variable final : public Resource {
  public:
   bool assigned() const { return value_.data != nullptr; }
   const Tensor& value() const { return value_; }
+  std::unique_ptr<Resource> Copy() const override;
+
+  // The value with an owner. It never changes after this: the next assignment goes to other memory.
+  const Tensor& Share();
+
+  // Takes a value that has an owner and never changes, without copying it.
+  void Adopt(const Tensor& value) { value_ = value; }
 
   // Numbers stay at their address unless they need more room.
   void Assign(const Tensor& value);
@@ -25,7 +32,7 @@ class Variable final : public Resource {
 // The handle of a variable or table. All graphs of a module that give one name share one resource.
 struct ResourceHandle {
   static constexpr std::string_view kName = "ResourceHandle";
-  static constexpr OpTraits kTraits = {.stateful = true};
+  static constexpr OpTraits kTraits = {.stateful = true, .removable = true};
 
   std::string name;
   Shape shape;  // Of one element.
@@ -51,6 +58,18 @@ struct AssignVariable {
   static constexpr OpTraits kTraits = {.stateful = true};
 
   void Infer(InferContext& context) const;
+  void Run(RunContext& context) const;
+};
+
+// Gives the variable of this name a value that the op holds, without copying it.
+struct AdoptState {
+  static constexpr std::string_view kName = "AdoptState";
+  static constexpr OpTraits kTraits = {.stateful = true};
+
+  std::string name;
+  Tensor value;
+
+  void Infer(InferContext& context) const { context.ExpectInputs(0); }
   void Run(RunContext& context) const;
 };
 

@@ -10,7 +10,7 @@ void Prune(Graph& graph) {
   std::vector<Node> kept;
   for (auto next = graph.nodes.rbegin(); next != graph.nodes.rend(); ++next) {
     Node& node = *next;
-    if (!node.op.traits().stateful && std::ranges::none_of(node.outputs, [&](ValueId id) { return needed[id]; }))
+    if (!node.op.traits().has_effects() && std::ranges::none_of(node.outputs, [&](ValueId id) { return needed[id]; }))
       continue;
     for (const ValueId id : node.inputs) {
       if (id != kNoValue) needed[id] = true;

@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "graph/source.h"
 #include "runtime/executor.h"
 #include "runtime/model.h"
 #include "runtime/options.h"
@@ -20,6 +21,9 @@ class Session final : private Environment {
   const Model& model() const { return *model_; }
   const SessionOptions& options() const { return options_; }
 
+  // For a model with a source: adds a graph from the request's feeds to its fetches, or finds the one added before.
+  const Signature& Open(const Request& request);
+
   // As Executor's, on a graph of the model. Strings in the results last until the next run.
   std::vector<std::optional<Shape>> OutputShapes(int graph, std::span<const Tensor> inputs);
   void Prepare(int graph, std::span<const Tensor> inputs, std::span<const Tensor> destinations = {});
@@ -34,7 +38,7 @@ class Session final : private Environment {
   void SetCheckpoint(std::function<void()> checkpoint) { checkpoint_ = std::move(checkpoint); }
 
   Resources& resources() override { return resources_; }
-  void ResetState() { resources_.Reset(); }
+  void ResetState() { resources_.Reset({}); }
 
   void SetProfiling(bool enable);
   const Profiler& profiler() const { return profiler_; }

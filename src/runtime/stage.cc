@@ -93,7 +93,7 @@ class Specializer {
     for (auto next = nodes_.rbegin(); next != nodes_.rend(); ++next) {
       PlanNode& node = *next;
       const auto is_used = [](const PlanValue* value) { return value->uses > 0; };
-      if (!node.op().traits().stateful && std::ranges::none_of(node.outputs, is_used)) {
+      if (!node.op().traits().has_effects() && std::ranges::none_of(node.outputs, is_used)) {
         node.source = nullptr;
         continue;
       }
