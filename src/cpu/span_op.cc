@@ -106,6 +106,7 @@ SpanOp SpanOp::Of(const PlanNode& node, Isa isa) {
   } else if (const auto* binary = op.As<Binary>()) {
     return BinaryOp(*binary, node, words, bytes);
   } else if (const auto* compare = op.As<Compare>()) {
+    if (compare->Mismatches(x.shape, node.inputs[1]->shape)) return {};
     const bool by_constant = IsConstantScalar(*node.inputs[1]);
     if (Is8Bit(x.dtype) && (by_constant || IsConstantScalar(x))) return Tabulate(node, by_constant ? 0 : 1, bytes);
     return {words.compare(compare->kind, x.dtype), {}, node.inputs};

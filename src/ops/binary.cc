@@ -14,13 +14,17 @@ int TypesOf(Binary::Kind kind) {
     case kSub:
     case kMul:
     case kDiv:
+    case kPow:
       return kReals | kComplexes;
     case kAtan2:
       return kFloats;
     case kLogicalAnd:
     case kLogicalOr:
       return kBools;
+    case kBitwiseAnd:
+    case kBitwiseOr:
     case kBitwiseXor:
+    case kLeftShift:
     case kRightShift:
       return kIntegers | kQuantized;
     default:
@@ -77,6 +81,7 @@ void Apply(Binary::Kind kind, Wide* left, const Wide* right, int64_t count) {
     case kSub: return each([](Wide a, Wide b) { return Minus(a, b); });
     case kMul: return each([](Wide a, Wide b) { return Times(a, b); });
     case kDiv: return each([](Wide a, Wide b) { return Quotient(a, b); });
+    case kPow: return each([](Wide a, Wide b) { return Power(a, b); });
     default: break;
   }
   if constexpr (std::is_arithmetic_v<Wide>) {
@@ -85,11 +90,13 @@ void Apply(Binary::Kind kind, Wide* left, const Wide* right, int64_t count) {
       case kMaximum: return each([](Wide a, Wide b) { return a > b ? a : b; });
       case kLogicalAnd:
       case kMinimum: return each([](Wide a, Wide b) { return a < b ? a : b; });
+      case kMaximumOrNan: return each([](Wide a, Wide b) { return a > b || std::isnan(a) ? a : b; });
+      case kMinimumOrNan: return each([](Wide a, Wide b) { return a < b || std::isnan(a) ? a : b; });
       case kSquaredDifference: return each([](Wide a, Wide b) { return Times(Minus(a, b), Minus(a, b)); });
       case kPrelu: return each([](Wide a, Wide b) { return a < 0 ? Times(a, b) : a; });
-      case kPow: return each([](Wide a, Wide b) { return Power(a, b); });
       case kFloorDiv: return each([](Wide a, Wide b) { return FloorDiv(a, b); });
       case kFloorMod: return each([](Wide a, Wide b) { return FloorMod(a, b); });
+      case kRemainder: return each([](Wide a, Wide b) { return Remainder(a, b); });
       default: break;
     }
   }
@@ -97,7 +104,10 @@ void Apply(Binary::Kind kind, Wide* left, const Wide* right, int64_t count) {
   if constexpr (std::is_floating_point_v<Wide>) {
     if (kind == kAtan2) each([](Wide a, Wide b) { return std::atan2(a, b); });
   } else if constexpr (std::is_integral_v<Wide>) {
+    if (kind == kBitwiseAnd) each([](Wide a, Wide b) { return a & b; });
+    if (kind == kBitwiseOr) each([](Wide a, Wide b) { return a | b; });
     if (kind == kBitwiseXor) each([](Wide a, Wide b) { return a ^ b; });
+    if (kind == kLeftShift) each([](Wide a, Wide b) { return a << std::clamp<Wide>(b, 0, 63); });
     if (kind == kRightShift) each([](Wide a, Wide b) { return a >> std::clamp<Wide>(b, 0, 63); });
   }
 }
@@ -151,7 +161,7 @@ QuantizedBinary QuantizedBinary::Of(const Binary& op, const TensorType& a, const
 }
 
 bool Binary::IgnoresScale() const {
-  return kind == kFloorDiv || kind == kFloorMod || kind == kBitwiseXor || kind == kRightShift;
+  return kind == kFloorDiv || kind == kFloorMod || kind == kRemainder || kind >= kBitwiseAnd;
 }
 
 void Binary::Infer(InferContext& context) const {

@@ -58,6 +58,15 @@ void Choose(const uint8_t* condition, const std::byte* yes, const std::byte* no,
 
 }  // namespace
 
+bool Compare::Mismatches(const Shape& a, const Shape& b) const {
+  for (int back = 1; any_shapes && back <= std::min(a.rank(), b.rank()); ++back) {
+    const int64_t left = a[a.rank() - back];
+    const int64_t right = b[b.rank() - back];
+    if (left != right && left != 1 && right != 1) return true;
+  }
+  return false;
+}
+
 void Compare::Infer(InferContext& context) const {
   context.ExpectInputs(2);
   const TensorType& a = context.input(0);
@@ -65,11 +74,15 @@ void Compare::Infer(InferContext& context) const {
   if (a.dtype != DType::kString) ExpectTypes(a, kReals | kBools);
   context.ExpectType(1, a.dtype);
   ExpectSameFamily(a, b);
-  context.SetOutput(0, DType::kBool, Broadcast(a.shape, b.shape));
+  context.SetOutput(0, DType::kBool, Mismatches(a.shape, b.shape) ? Shape{} : Broadcast(a.shape, b.shape));
 }
 
 void Compare::Run(RunContext& context) const {
   const Tensor& a = context.input(0);
+  if (Mismatches(a.shape, context.input(1).shape)) {
+    *context.output().as<uint8_t>() = kind == kNotEqual ? 1 : 0;
+    return;
+  }
   if (a.dtype == DType::kString) return CompareStrings(kind, context);
   if (IsQuantized(a)) return CompareNumbers<int64_t>(kind, context, In256ths(a), In256ths(context.input(1)));
   IsFloat(a.dtype) ? CompareNumbers<double>(kind, context) : CompareNumbers<int64_t>(kind, context);

@@ -21,6 +21,10 @@ struct Unary {
     kSigmoid,
     kSwish,  // x * sigmoid(x). Only a pass makes it, and only for float32.
     kTanh,
+    kSoftplus,  // log(1 + exp(x))
+    kMish,      // x * tanh(softplus(x))
+    kErf,
+    kErfc,
     kAbs,
     kNeg,
     kSign,
@@ -28,7 +32,9 @@ struct Unary {
     kSqrt,
     kRsqrt,
     kExp,
+    kExpm1,
     kLog,
+    kLog1p,
     kSin,
     kCos,
     kFloor,
@@ -54,17 +60,23 @@ struct Binary {
     kSub,
     kMul,
     kDiv,
-    kMaximum,
+    kMaximum,  // These two give the second input if either is NaN.
     kMinimum,
+    kMaximumOrNan,
+    kMinimumOrNan,
     kSquaredDifference,
     kPrelu,
     kPow,
     kFloorDiv,
     kFloorMod,
+    kRemainder,  // It has the sign of the first input.
     kAtan2,
     kLogicalAnd,
     kLogicalOr,
+    kBitwiseAnd,
+    kBitwiseOr,
     kBitwiseXor,
+    kLeftShift,
     kRightShift,
   };
 
@@ -104,7 +116,9 @@ struct Compare {
   enum class Kind { kEqual, kNotEqual, kLess, kLessEqual, kGreater, kGreaterEqual };
 
   Kind kind = Kind::kEqual;  // Quantised operands are compared as whole multiples of 1/256.
+  bool any_shapes = false;   // Inputs that cannot be broadcast together are unequal, and give a scalar.
 
+  bool Mismatches(const Shape& a, const Shape& b) const;  // Whether that is the case.
   void Infer(InferContext& context) const;
   void Run(RunContext& context) const;
 };

@@ -16,10 +16,22 @@ int TypesOf(Unary::Kind kind) {
       return kBools;
     case kClamp:
     case kAbs:
+      return kReals;
     case kNeg:
     case kSign:
     case kSquare:
-      return kReals;
+      return kReals | kComplexes;
+    case kSigmoid:
+    case kTanh:
+    case kSqrt:
+    case kRsqrt:
+    case kExp:
+    case kExpm1:
+    case kLog:
+    case kLog1p:
+    case kSin:
+    case kCos:
+      return kFloats | kQuantized | kComplexes;
     default:
       return kFloats | kQuantized;
   }
@@ -27,7 +39,32 @@ int TypesOf(Unary::Kind kind) {
 
 template <class Real>
 Real Sigmoid(Real x) {
-  return 1 / (1 + std::exp(-x));
+  return Real{1} / (Real{1} + std::exp(-x));
+}
+
+template <class Real>
+Real Softplus(Real x) {
+  return std::max(x, Real{0}) + std::log1p(std::exp(-std::abs(x)));
+}
+
+Complex OfComplex(Unary::Kind kind, Complex z) {
+  // clang-format off
+  switch (kind) {
+    case kNeg: return -z;
+    case kSign: return z == 0.0 ? z : z / std::abs(z);
+    case kSquare: return z * z;
+    case kSigmoid: return Sigmoid(z);
+    case kTanh: return std::tanh(z);
+    case kSqrt: return std::sqrt(z);
+    case kRsqrt: return 1.0 / std::sqrt(z);
+    case kExp: return std::exp(z);
+    case kExpm1: return std::exp(z) - 1.0;
+    case kLog: return std::log(z);
+    case kLog1p: return std::log(1.0 + z);
+    case kSin: return std::sin(z);
+    default: return std::cos(z);
+  }
+  // clang-format on
 }
 
 // Applies the function, but for a clamp, which is the work of the output's NumberFormat.
@@ -56,10 +93,16 @@ void Apply(const Unary& op, Wide* numbers, int64_t count) {
       case kSigmoid: return each([](Wide x) { return Sigmoid(x); });
       case kSwish: return each([](Wide x) { return x * Sigmoid(x); });
       case kTanh: return each([](Wide x) { return std::tanh(x); });
+      case kSoftplus: return each([](Wide x) { return Softplus(x); });
+      case kMish: return each([](Wide x) { return x * std::tanh(Softplus(x)); });
+      case kErf: return each([](Wide x) { return std::erf(x); });
+      case kErfc: return each([](Wide x) { return std::erfc(x); });
       case kSqrt: return each([](Wide x) { return std::sqrt(x); });
       case kRsqrt: return each([](Wide x) { return 1 / std::sqrt(x); });
       case kExp: return each([](Wide x) { return std::exp(x); });
       case kLog: return each([](Wide x) { return std::log(x); });
+      case kExpm1: return each([](Wide x) { return std::expm1(x); });
+      case kLog1p: return each([](Wide x) { return std::log1p(x); });
       case kSin: return each([](Wide x) { return std::sin(x); });
       case kCos: return each([](Wide x) { return std::cos(x); });
       case kFloor: return each([](Wide x) { return std::floor(x); });
@@ -144,6 +187,11 @@ void Unary::Run(RunContext& context) const {
   const Tensor& x = context.input(0);
   const Tensor& y = context.output();
   if (ApproximateInt16(*this, x, y)) return;
+  if (IsComplex(x.dtype)) {
+    return MapNumbers<Complex>(x, NumberFormat(x.dtype), y, NumberFormat(y.dtype), [&](Complex* z, int64_t count) {
+      for (int64_t i = 0; i < count; ++i) z[i] = OfComplex(kind, z[i]);
+    });
+  }
   WithWideType(x, [&]<class Wide>(Wide) {
     MapNumbers<Wide>(x, NumberFormat(x), y, NumberFormat(y, kind == kClamp ? clamp : Clamp{}),
                      [&](Wide* numbers, int64_t count) { Apply(*this, numbers, count); });

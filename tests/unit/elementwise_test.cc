@@ -65,7 +65,7 @@ TEST(Unary, VectorFunctionsAreAccurateAtEveryMagnitude) {
     const Tensor exact = Evaluate(op, {{&wide}}, {{TensorType{kF64}}})[0];
     // These pass through 0 away from the origin, or fall off faster than their argument is known.
     const bool absolute = op.kind == U::kGelu || op.kind == U::kGeluTanh || op.kind == U::kHardSwish ||
-                          op.kind == U::kSin || op.kind == U::kCos;
+                          op.kind == U::kErfc || op.kind == U::kSin || op.kind == U::kCos;
     for (const cpu::Isa isa : cpu::SupportedIsas()) {
       cpu::SelectWordKernels(isa).unary(op.kind)({{x.data}, y.data, x.count()}, {op.clamp, op.alpha});
       for (int64_t i = 0; i < x.count(); ++i) {

@@ -56,6 +56,10 @@ HWY_INLINE Floats Exp(Floats x) {
   return hn::MaskedAddOr(y, large, y, y);
 }
 
+HWY_INLINE Floats Expm1(Floats x) {
+  return hn::IfThenElse(hn::Gt(x, Splat(1)), hn::Sub(Exp(x), Splat(1)), ExpParts(ExpRange(x)).Expm1());
+}
+
 // factor * sigmoid(x)
 HWY_INLINE Floats TimesSigmoid(Floats factor, Floats x) {
   const ExpParts parts(ExpRange(hn::Neg(x)));
@@ -69,13 +73,49 @@ HWY_INLINE Floats Tanh(Floats x) {
 
 HWY_INLINE Floats Elu(Floats x) { return hn::IfThenElse(hn::Lt(x, Splat(0)), ExpParts(ExpFloor(x)).Expm1(), x); }
 
+// max(x, 0) + ln(1 + e) with e = exp(-|x|), and ln(1 + e) = 2 atanh(e / (2 + e)).
+HWY_INLINE Floats Softplus(Floats x) {
+  const Floats e = ExpOfNegative(hn::Neg(hn::Abs(x)));
+  const Floats s = hn::Div(e, hn::MulAdd(e, Splat(0.5F), Splat(1)));
+  const Floats series =
+      Polynomial(hn::Mul(s, s), 1.0F, 1.0F / 12, 1.0F / 80, 1.0F / 448, 1.0F / 2304, 1.0F / 11264, 1.0F / 53248);
+  return hn::MulAdd(s, series, AtLeast(x, Splat(0)));
+}
+
+// tanh(ln(1 + e)) = n / (n + 2) with n = e (e + 2).
+HWY_INLINE Floats Mish(Floats x) {
+  const Floats e = ExpParts(AtMost(ExpFloor(x), Splat(20))).Exp();
+  const Floats n = hn::Mul(e, hn::Add(e, Splat(2)));
+  return hn::Mul(x, hn::Div(n, hn::Add(n, Splat(2))));
+}
+
 // The normal distribution's tail beyond |x| is exp(-x^2 / 2) * t * p(t), with p a Chebyshev interpolant.
-HWY_INLINE Floats Gelu(Floats x) {
+HWY_INLINE Floats NormalTail(Floats x) {
   const Floats t = hn::Div(Splat(1), hn::MulAdd(hn::Abs(x), Splat(0.3F), Splat(1)));
   const Floats p = Polynomial(t, 0.119614435F, 0.120995561F, 0.0983277682F, 0.134021148F, -0.0643743031F, 0.218315458F,
                               -0.164318517F, 0.0374184819F);
-  const Floats tail = hn::Mul(hn::Mul(t, p), ExpOfNegative(hn::Mul(x, hn::Mul(x, Splat(-0.5F)))));
-  return hn::Mul(x, hn::IfThenElse(hn::Lt(x, Splat(0)), tail, hn::Sub(Splat(1), tail)));
+  return hn::Mul(hn::Mul(t, p), ExpOfNegative(hn::Mul(x, hn::Mul(x, Splat(-0.5F)))));
+}
+
+// The normal distribution's share below x.
+HWY_INLINE Floats NormalBelow(Floats x) {
+  const Floats tail = NormalTail(x);
+  return hn::IfThenElse(hn::Lt(x, Splat(0)), tail, hn::Sub(Splat(1), tail));
+}
+
+HWY_INLINE Floats Gelu(Floats x) { return hn::Mul(x, NormalBelow(x)); }
+
+HWY_INLINE Floats Erfc(Floats x) {
+  return hn::Mul(Splat(2), NormalBelow(hn::Mul(x, Splat(-std::numbers::sqrt2_v<float>))));
+}
+
+// Near 0, where 1 - erfc would cancel, it is the Taylor series.
+HWY_INLINE Floats Erf(Floats x) {
+  const Floats series = Polynomial(hn::Mul(x, x), 1.0F, -1.0F / 3, 1.0F / 10, -1.0F / 42, 1.0F / 216, -1.0F / 1320,
+                                   1.0F / 9360, -1.0F / 75600);
+  const Floats inner = hn::Mul(hn::Mul(x, Splat(2 * std::numbers::inv_sqrtpi_v<float>)), series);
+  const Floats outer = hn::NegMulAdd(Splat(2), NormalTail(hn::Mul(x, Splat(std::numbers::sqrt2_v<float>))), Splat(1));
+  return hn::IfThenElse(hn::Lt(hn::Abs(x), Splat(0.75F)), inner, hn::CopySign(outer, x));
 }
 
 HWY_INLINE Floats GeluTanh(Floats x) {
@@ -93,6 +133,13 @@ HWY_INLINE Floats Log(Floats x) {
   const Floats y = hn::MulAdd(hn::ConvertTo(kFloats, exponent), Splat(std::numbers::ln2_v<float>), small);
   const Floats special = hn::IfThenElse(hn::Eq(x, Splat(0)), Splat(-kInfinity), hn::NaN(kFloats));
   return hn::IfThenElse(hn::Gt(x, Splat(0)), hn::IfThenElse(hn::Eq(x, Splat(kInfinity)), x, y), special);
+}
+
+// The quotient makes up for what 1 + x loses in rounding.
+HWY_INLINE Floats Log1p(Floats x) {
+  const Floats sum = hn::Add(x, Splat(1));
+  const Floats y = hn::Mul(Log(sum), hn::Div(x, hn::Sub(sum, Splat(1))));
+  return hn::IfThenElse(hn::Or(hn::Eq(sum, Splat(1)), hn::Eq(x, Splat(kInfinity))), x, y);
 }
 
 // Beyond this, Sine loses accuracy.

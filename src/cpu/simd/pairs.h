@@ -44,6 +44,8 @@ HWY_INLINE V Combine(V a, V b) {
   if constexpr (kKind == kDiv) return hn::Div(a, b);
   if constexpr (kKind == kMaximum) return AtLeast(b, a);
   if constexpr (kKind == kMinimum) return AtMost(b, a);
+  if constexpr (kKind == kMaximumOrNan) return hn::IfThenElse(hn::IsNaN(a), a, AtLeast(b, a));
+  if constexpr (kKind == kMinimumOrNan) return hn::IfThenElse(hn::IsNaN(a), a, AtMost(b, a));
   if constexpr (kKind == kSquaredDifference) return hn::Mul(hn::Sub(a, b), hn::Sub(a, b));
   if constexpr (kKind == kPrelu) return hn::MaskedMulOr(a, hn::Lt(a, hn::Zero(hn::DFromV<V>())), a, b);
 }

@@ -35,6 +35,10 @@ struct FloatUnary {
     if constexpr (kKind == kSigmoid) return TimesSigmoid(Splat(1), x);
     if constexpr (kKind == kSwish) return TimesSigmoid(x, x);
     if constexpr (kKind == kTanh) return Tanh(x);
+    if constexpr (kKind == kSoftplus) return Softplus(x);
+    if constexpr (kKind == kMish) return Mish(x);
+    if constexpr (kKind == kErf) return Erf(x);
+    if constexpr (kKind == kErfc) return Erfc(x);
     if constexpr (kKind == kAbs) return hn::Abs(x);
     if constexpr (kKind == kNeg) return hn::Neg(x);
     if constexpr (kKind == kSign) return hn::IfThenElse(hn::Gt(hn::Abs(x), Splat(0)), hn::CopySign(Splat(1), x), x);
@@ -42,7 +46,9 @@ struct FloatUnary {
     if constexpr (kKind == kSqrt) return hn::Sqrt(x);
     if constexpr (kKind == kRsqrt) return hn::Div(Splat(1), hn::Sqrt(x));
     if constexpr (kKind == kExp) return Exp(x);
+    if constexpr (kKind == kExpm1) return Expm1(x);
     if constexpr (kKind == kLog) return Log(x);
+    if constexpr (kKind == kLog1p) return Log1p(x);
     if constexpr (kKind == kSin || kKind == kCos) return SineOfAny<kKind == kCos>(x);
     if constexpr (kKind == kFloor) return hn::Floor(x);
     if constexpr (kKind == kCeil) return hn::Ceil(x);
@@ -57,8 +63,9 @@ struct FloatUnary {
 
 SpanKernel ChooseUnary(Unary::Kind kind) {
   using enum Unary::Kind;
-  return KernelFor<FloatUnary, kClamp, kLeakyRelu, kElu, kGelu, kGeluTanh, kHardSwish, kSigmoid, kSwish, kTanh, kAbs,
-                   kNeg, kSign, kSquare, kSqrt, kRsqrt, kExp, kLog, kSin, kCos, kFloor, kCeil, kRound>(kind);
+  return KernelFor<FloatUnary, kClamp, kLeakyRelu, kElu, kGelu, kGeluTanh, kHardSwish, kSigmoid, kSwish, kTanh,
+                   kSoftplus, kMish, kErf, kErfc, kAbs, kNeg, kSign, kSquare, kSqrt, kRsqrt, kExp, kExpm1, kLog, kLog1p,
+                   kSin, kCos, kFloor, kCeil, kRound>(kind);
 }
 
 template <auto kKind>
@@ -81,7 +88,8 @@ SpanKernel ChooseBinary(Binary::Kind kind, DType dtype) {
   using enum Binary::Kind;
   if (dtype == DType::kI32) return KernelFor<IntBinary, kAdd, kSub, kMul, kMaximum, kMinimum>(kind);
   if (dtype != DType::kF32) return nullptr;
-  return KernelFor<FloatBinary, kAdd, kSub, kMul, kDiv, kMaximum, kMinimum, kSquaredDifference, kPrelu>(kind);
+  return KernelFor<FloatBinary, kAdd, kSub, kMul, kDiv, kMaximum, kMinimum, kMaximumOrNan, kMinimumOrNan,
+                   kSquaredDifference, kPrelu>(kind);
 }
 
 template <class T>

@@ -61,5 +61,10 @@ std::vector<DataType> OutputTypes(const NodeDef& node);
 
 // One constant table for each family of ops.
 std::span<const OpEntry> CoreOps();
+std::span<const OpEntry> MathOps();
+std::span<const OpEntry> ReductionOps();
+std::span<const OpEntry> ArrayOps();
+std::span<const OpEntry> IndexingOps();
+std::span<const OpEntry> MatrixOps();
 
 }  // namespace tl::tf
