@@ -61,6 +61,11 @@ std::vector<DataType> OutputTypes(const NodeDef& node);
 
 // One constant table for each family of ops.
 std::span<const OpEntry> CoreOps();
+std::span<const OpEntry> ExampleOps();
+std::span<const OpEntry> ListOps();
+std::span<const OpEntry> SparseOps();
+std::span<const OpEntry> StringOps();
+std::span<const OpEntry> TableOps();
 std::span<const OpEntry> MathOps();
 std::span<const OpEntry> ReductionOps();
 std::span<const OpEntry> ArrayOps();
