@@ -29,6 +29,7 @@ endfunction()
 
 tensorling_add_api_test(tflite_test SOURCES tflite_api_test.cc tflite_cpp_test.cc tflite_custom_op_test.cc
                         LIBRARIES api_test_support tensorflowlite_c)
+tensorling_add_api_test(compat_test SOURCES compat_test.cc LIBRARIES api_test_support)
 tensorling_add_api_test(tflite_layout_test SOURCES tflite_layout_test.c LIBRARIES tensorflowlite_c)
 set_target_properties(tflite_layout_test PROPERTIES C_STANDARD 90 C_EXTENSIONS OFF)
 # A measurement, and no test.
