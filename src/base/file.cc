@@ -1,8 +1,12 @@
 #include "base/file.h"
 
 #include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <system_error>
 
 #include "base/checked.h"
+#include "base/folder.h"
 #include "base/memory.h"
 
 #ifdef _WIN32
@@ -76,6 +80,28 @@ class InputFile {
   LARGE_INTEGER size_{};
 };
 
+std::vector<std::string> NamesIn(const std::string& folder) {
+  WIN32_FIND_DATAW entry;
+  HANDLE search = FindFirstFileW(Extended(Locate(folder) + LR"(\*)").c_str(), &entry);
+  if (search == INVALID_HANDLE_VALUE) CannotRead(Cause(GetLastError()));
+  const std::shared_ptr<void> closer(search, FindClose);
+  std::vector<std::string> names;
+  do {
+    std::string name = ToUtf8(entry.cFileName);
+    if (name != "." && name != "..") names.push_back(std::move(name));
+  } while (FindNextFileW(search, &entry) != 0);
+  return names;
+}
+
+std::FILE* OpenForWriting(const std::string& path) { return _wfopen(Locate(path).c_str(), L"wb"); }
+
+std::optional<FileFacts> Inspect(const std::string& path) {
+  WIN32_FILE_ATTRIBUTE_DATA data;
+  if (GetFileAttributesExW(Locate(path).c_str(), GetFileExInfoStandard, &data) == 0) return std::nullopt;
+  return FileFacts{uint64_t{data.nFileSizeHigh} << 32 | data.nFileSizeLow,
+                   (data.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY) != 0};
+}
+
 #else
 
 class InputFile {
@@ -100,6 +126,25 @@ class InputFile {
   int64_t size_ = 0;
 };
 
+std::vector<std::string> NamesIn(const std::string& folder) {
+  std::error_code problem;
+  std::vector<std::string> names;
+  for (std::filesystem::directory_iterator entry(folder, problem), end; entry != end; entry.increment(problem)) {
+    names.push_back(entry->path().filename());
+  }
+  if (problem) CannotRead(problem.message());
+  return names;
+}
+
+std::FILE* OpenForWriting(const std::string& path) { return std::fopen(path.c_str(), "wb"); }
+
+std::optional<FileFacts> Inspect(const std::string& path) {
+  std::error_code problem;
+  const std::filesystem::file_status status = std::filesystem::status(path, problem);
+  if (problem) return std::nullopt;
+  return FileFacts{is_regular_file(status) ? std::filesystem::file_size(path, problem) : 0, is_directory(status)};
+}
+
 #endif
 
 }  // namespace
@@ -116,6 +161,22 @@ Bytes ReadFile(const std::string& path) {
   const int64_t done = file.ReadInto(block.get());
   if (done < file.size()) Fail(ErrorCode::kFile, "only {} of its {} bytes could be read", done, file.size());
   return {{block.get(), static_cast<size_t>(done)}, block};
+}
+
+std::optional<FileFacts> FactsOf(const std::string& path) { return path.empty() ? std::nullopt : Inspect(path); }
+
+std::vector<std::string> ListFolder(const std::string& path) {
+  std::vector<std::string> names = NamesIn(path);
+  std::ranges::sort(names);
+  return names;
+}
+
+void WriteFile(const std::string& path, std::string_view contents) {
+  std::FILE* file = OpenForWriting(path);
+  const bool written = file != nullptr && (contents.empty() || std::fwrite(contents.data(), contents.size(), 1, file));
+  if (file == nullptr || std::fclose(file) != 0 || !written) {
+    Fail(ErrorCode::kFile, "cannot write it: {}", std::generic_category().message(errno));
+  }
 }
 
 }  // namespace tl

@@ -1,8 +1,10 @@
 #include "device/device.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <vector>
 
+#include "base/folder.h"
 #include "device/shared_library.h"
 
 namespace tl::device {
@@ -14,13 +16,17 @@ constexpr const char* kCudaFile = "tensorling_cuda.dll";
 constexpr const char* kCudaFile = "libtensorling_cuda.so";
 #endif
 
+std::vector<std::string> CudaLibraryPaths() {
+  if (const char* chosen = std::getenv("TENSORLING_CUDA_LIBRARY"); chosen != nullptr && *chosen != '\0') {
+    return {chosen};
+  }
+  const std::string folder = SharedLibrary::FolderOf(reinterpret_cast<const void*>(&CudaLibraryPaths));
+  return {folder + kCudaFile, folder + "../lib/" + kCudaFile};
+}
+
 SharedLibrary OpenCudaLibrary() {
-  const std::string folder = SharedLibrary::FolderOf(reinterpret_cast<const void*>(&OpenCudaLibrary));
-  std::vector<std::string> paths{folder + kCudaFile, folder + "../lib/" + kCudaFile};
-  if (const char* chosen = std::getenv("TENSORLING_CUDA_LIBRARY"); chosen != nullptr && *chosen != '\0')
-    paths = {chosen};
   std::string problems;
-  for (const std::string& path : paths) {
+  for (const std::string& path : CudaLibraryPaths()) {
     std::string problem;
     if (auto library = SharedLibrary::Open(path, &problem)) return *library;
     problems += (problems.empty() ? "" : "; ") + problem;
@@ -45,6 +51,10 @@ Device Device::Cuda() {
     OpenCudaLibrary().Bind(TLD_ENTRY_POINT, entry_point);
   });
   return {"cuda", *entry_point()};
+}
+
+bool Device::CudaIsInstalled() {
+  return std::ranges::any_of(CudaLibraryPaths(), [](const std::string& path) { return FactsOf(path).has_value(); });
 }
 
 void Device::Check(TldError error) const {

@@ -18,6 +18,7 @@ class Device {
 
   // The library that TENSORLING_CUDA_LIBRARY names, or else tensorling_cuda beside this module or in ../lib.
   static Device Cuda();
+  static bool CudaIsInstalled();  // Whether that file is there.
 
   const std::string& name() const { return name_; }
   const char* description() const { return description_; }  // It lasts as long as the process.

@@ -1,9 +1,12 @@
 #include "runtime/options.h"
 
+#include <atomic>
 #include <charconv>
+#include <cstdio>
 #include <cstdlib>
 
 #include "base/machine.h"
+#include "device/device.h"
 
 namespace tl {
 namespace {
@@ -43,6 +46,23 @@ SessionOptions SessionOptions::Resolve(int threads, std::string_view device, std
   const bool fast = Choose(precision, "the precision", "TENSORLING_PRECISION", "exact", "fast");
   return {ChooseThreads(threads, default_threads), cuda ? Device::kCuda : Device::kCpu,
           fast ? Precision::kFast : Precision::kExact, cpu::ChooseIsa()};
+}
+
+void SessionOptions::PreferGpu(bool asked) {
+  const std::string_view chosen = Variable("TENSORLING_DEVICE");
+  device = Device::kCpu;
+  if (chosen == "cpu") return;
+  if (!asked && chosen.empty() && device_api == nullptr && !device::Device::CudaIsInstalled()) return;
+  try {
+    device_api != nullptr ? device::Device("cuda", *device_api) : device::Device::Cuda();
+    device = Device::kCuda;
+  } catch (const Error& error) {
+    static std::atomic<bool> told{false};
+    if (told.exchange(true)) return;
+    std::fprintf(stderr,
+                 "Tensorling runs on the CPU, as the GPU cannot be used (TENSORLING_DEVICE=cpu hides this): %s\n",
+                 error.what());
+  }
 }
 
 }  // namespace tl

@@ -21,6 +21,10 @@ struct SessionOptions {
   // threads `default_threads`, where 0 is one for each physical core.
   static SessionOptions Resolve(int threads, std::string_view device, std::string_view precision,
                                 int default_threads = 0);
+
+  // Chooses the GPU if it starts and TENSORLING_DEVICE is not "cpu", and otherwise the CPU. The first failure in the
+  // process is told on stderr, unless nobody has `asked` for the GPU and its back end is not installed.
+  void PreferGpu(bool asked);
 };
 
 }  // namespace tl

@@ -210,6 +210,21 @@ TEST_F(DeviceBackend, WhatIsMissingIsNamed) {
   ExpectDeviceError("interface version", [&] { Network(&other).Start({Network::kInput}); });
 }
 
+TEST_F(DeviceBackend, APreferredGpuGivesWayToTheCpuWithOneNote) {
+  SessionOptions options{.device_api = &device::MockApi()};
+  testing::internal::CaptureStderr();
+  options.PreferGpu(false);
+  EXPECT_EQ(options.device, Device::kCuda);
+  mock_state().open_error = "no driver";
+  for (const bool asked : {false, true}) {
+    options.PreferGpu(asked);
+    EXPECT_EQ(options.device, Device::kCpu);
+  }
+  const std::string note = testing::internal::GetCapturedStderr();
+  EXPECT_EQ(std::ranges::count(note, '\n'), 1);
+  EXPECT_NE(note.find("cuda: no driver"), std::string::npos) << note;
+}
+
 TEST_F(DeviceBackend, ASessionOutlivesLackOfMemoryAndAFailedRun) {
   Network net;
   net.Start({net.Convolve(Network::kInput)});
