@@ -134,7 +134,7 @@ bool AccelerateMatMul(const PlanNode& node, const Context& context, Step& step) 
 
   const Shape& b = operands.weights->shape;
   const Shape& y = operands.output->shape;
-  Matrices sizes{.columns = y.back(), .transpose_b = true};
+  Matrices sizes{.columns = y.back(), .transpose_b = dense != nullptr && !dense->transposed};
   if (matmul != nullptr) {
     sizes.transpose_a = matmul->transpose_a;
     sizes.transpose_b = matmul->transpose_b;

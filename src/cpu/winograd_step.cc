@@ -30,6 +30,7 @@ class Winograd {
         variant_(&variant),
         product_(&SelectFloatProductKernels(context.isa)),
         finish_(Finishing(*y_, node.op().As<Conv>()->clamp).In(Encoding::kFloat)),
+        by_channel_(node.op().As<Conv>()->channel_axis() == 0),
         depth_(geometry.input_channels),
         points_((variant.tile + 2) * (variant.tile + 2)),
         tiles_across_(CeilDiv(geometry.columns.output, variant.tile)),
@@ -72,7 +73,7 @@ class Winograd {
     if (bias != nullptr) std::copy_n(bias->as<float>(), geometry_.output_channels, bias_.begin());
     zeros_.resize(static_cast<size_t>(depth_));
     WeightCache::Key key;
-    key.Add(&weights).Add({variant_->tile, panel_channels_, product_->shape.lanes});
+    key.Add(&weights).Add({variant_->tile, panel_channels_, product_->shape.lanes, by_channel_ ? 1 : 0});
     packed_ = context.weights.Get(key, WeightBytes(), [&](std::byte* to) {
       context.pool.ForRanges(panels_, WeightBytes() / panels_, [&](int64_t begin, int64_t end, int /*thread*/) {
         for (int64_t panel = begin; panel < end; ++panel) PackPanel(weights, panel, to);
@@ -137,7 +138,12 @@ class Winograd {
     for (int64_t first = 0; first < depth_; first += kDepthBlock) {
       const int64_t count = std::min(kDepthBlock, depth_ - first);
       if (width != Channels(panel)) std::fill_n(filter, 9 * count * width, 0.0F);
-      for (int64_t channel = 0; channel < Channels(panel); ++channel) {
+      for (int64_t line = 0; !by_channel_ && line < 9 * count; ++line) {
+        const int64_t row = line / count * depth_ + first + line % count;
+        std::copy_n(weights.as<float>() + row * geometry_.output_channels + panel * panel_channels_, Channels(panel),
+                    filter + line * width);
+      }
+      for (int64_t channel = 0; by_channel_ && channel < Channels(panel); ++channel) {
         const float* from = weights.as<float>() + (panel * panel_channels_ + channel) * 9 * depth_ + first;
         for (int64_t tap = 0; tap < 9; ++tap) {
           for (int64_t k = 0; k < count; ++k) filter[(tap * count + k) * width + channel] = from[tap * depth_ + k];
@@ -200,6 +206,7 @@ class Winograd {
   const WinogradVariant* variant_;
   const FloatProductKernels* product_;
   Finish finish_;
+  bool by_channel_;  // The weights are OHWI, and not HWIO.
   int64_t depth_;
   int64_t points_;
   int64_t tiles_across_;

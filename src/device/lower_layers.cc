@@ -70,8 +70,8 @@ class Layer {
     const Picture picture = WithoutPad({node_.inputs[0], g.batch, g.rows, g.columns}, lowering_, false);
     const int64_t inputs = g.input_channels / g.groups;
     const int64_t outputs = g.output_channels / g.groups;
-    const bool taps_first = op.layout == Conv::Layout::k1HWO;
-    const bool depthwise = taps_first || (inputs == 1 && g.groups > 1 && weights->constant);
+    const bool taps_first = op.layout != Conv::Layout::kOHWI;
+    const bool depthwise = op.layout == Conv::Layout::k1HWO || (inputs == 1 && g.groups > 1 && weights->constant);
     TldAddress x = lowering_.Read(picture.x);
     if (depthwise) {
       Need(weights->constant);
@@ -79,9 +79,10 @@ class Layer {
       EmitFilter(TLD_DEPTHWISE, x, taps_first ? Weights() : TransposedWeights(g.output_channels, picture.taps()),
                  lowering_.Write(y_), picture, Epilogue(op.clamp));
     } else {
-      Need(g.groups <= TLD_MAX_GROUPS);
-      EmitConv({x, Weights(), lowering_.Write(y_), Epilogue(op.clamp), picture.window(), Narrow(g.groups),
-                Narrow(inputs), Narrow(outputs), Narrow(g.input_channels), Narrow(g.output_channels), Narrow(inputs),
+      Need(g.groups <= TLD_MAX_GROUPS && (!taps_first || weights->constant));
+      const TldAddress ohwi = taps_first ? TransposedWeights(picture.taps() * inputs, g.output_channels) : Weights();
+      EmitConv({x, ohwi, lowering_.Write(y_), Epilogue(op.clamp), picture.window(), Narrow(g.groups), Narrow(inputs),
+                Narrow(outputs), Narrow(g.input_channels), Narrow(g.output_channels), Narrow(inputs),
                 Narrow(weights->count() / g.groups), Narrow(outputs), weights->constant ? 1 : 0});
     }
     LoweredOp& emitted = lowering_.ops.back();
@@ -96,6 +97,7 @@ class Layer {
   void Lower(const TransposedConv& op) {
     const PlanValue* weights = node_.inputs[1];
     const ConvGeometry g = op.Geometry(node_.inputs[0]->shape, weights->shape, y_->shape);
+    Need(g.groups == 1);
     const auto phase_axis = [](const WindowAxis& forward) {
       const int64_t kernel = CeilDiv(forward.extent(), forward.stride);
       Need(forward.pad_before >= 0 && forward.pad_before <= kMaxReach && forward.stride <= 64 &&
@@ -153,7 +155,11 @@ class Layer {
   void Lower(const Dense& op) {
     const PlanValue* weights = node_.inputs[1];
     const TldAddress x = lowering_.Read(node_.inputs[0]);
-    TldConv product = Product(x, Weights(), y_->count() / weights->shape[0], weights->shape[1]);
+    const int64_t columns = y_->shape.back();
+    const int64_t depth = weights->shape[1 - op.channel_axis()];
+    Need(!op.transposed || weights->constant);
+    TldConv product =
+        Product(x, op.transposed ? TransposedWeights(depth, columns) : Weights(), y_->count() / columns, depth);
     product.epilogue = Epilogue(op.clamp);
     product.constant_weights = weights->constant ? 1 : 0;
     EmitProduct(product);

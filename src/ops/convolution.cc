@@ -11,6 +11,13 @@ void RequireChannels(bool fit, const Shape& input, const Shape& weights) {
   Require(fit, "the channels of input {} do not fit weights {}", input, weights);
 }
 
+// For weights that read `depth` channels of an NHWC input.
+int64_t CountGroups(const Shape& input, int64_t depth, const Shape& weights) {
+  if (input[3] == depth) return 1;
+  RequireChannels(depth > 0 && input[3] > 0 && input[3] % depth == 0, input, weights);
+  return input[3] / depth;
+}
+
 // The window of the forward convolution, which must lead from `output` back to `input`.
 WindowAxis PlaceTransposed(const Window& window, int64_t input, int64_t kernel, int64_t output) {
   const WindowAxis axis = window.Place(output, kernel);
@@ -74,18 +81,15 @@ PortableProduct ProductOf(const TransposedConv3D& op, const Shape& input, const 
 
 ConvGeometry Conv::Geometry(const Shape& input, const Shape& weights) const {
   const int64_t channels = input[3];
-  ConvGeometry geometry{input[0], rows.Place(input[1], weights[1]), columns.Place(input[2], weights[2]), channels};
+  const Shape kernel = layout == Layout::kHWIO ? weights.Part(0, 3) : weights.Part(1, 4);
+  ConvGeometry geometry{input[0], rows.Place(input[1], kernel[0]), columns.Place(input[2], kernel[1]), channels,
+                        weights[channel_axis()]};
   if (layout == Layout::k1HWO) {
     Require(weights[0] == 1, "depthwise weights have shape {}, expected a first dimension of 1", weights);
     RequireChannels(channels > 0 || weights[3] == 0, input, weights);
-    geometry.output_channels = weights[3];
     geometry.groups = std::max<int64_t>(channels, 1);
   } else {
-    geometry.output_channels = weights[0];
-    if (channels != weights[3]) {
-      RequireChannels(weights[3] > 0 && channels > 0 && channels % weights[3] == 0, input, weights);
-      geometry.groups = channels / weights[3];
-    }
+    geometry.groups = CountGroups(input, kernel[2], weights);
   }
   RequireChannels(geometry.output_channels % geometry.groups == 0, input, weights);
   return geometry;
@@ -95,19 +99,25 @@ void Conv::Infer(InferContext& context) const {
   context.ExpectInputs(2, 3);
   const Shape& input = context.input(0, 4).shape;
   const ConvGeometry g = Geometry(input, context.input(1, 4).shape);
-  InferProduct(context, layout == Layout::k1HWO ? 3 : 0, {g.batch, g.rows.output, g.columns.output, g.output_channels});
+  InferProduct(context, channel_axis(), {g.batch, g.rows.output, g.columns.output, g.output_channels});
 }
 
 void Conv::Run(RunContext& context) const {
   PortableProduct product = ProductOf(Geometry(context.input(0).shape, context.input(1).shape), clamp);
   if (layout == Layout::k1HWO) product.layout = PortableProduct::Layout::kDepthwiseTO;
+  if (layout == Layout::kHWIO) product.layout = PortableProduct::Layout::kTIO;
   product.Run(context);
 }
 
 ConvGeometry TransposedConv::Geometry(const Shape& input, const Shape& weights, const Shape& output) const {
-  RequireChannels(input[3] == weights[3], input, weights);
-  return {input[0], PlaceTransposed(rows, input[1], weights[1], output[1]),
-          PlaceTransposed(columns, input[2], weights[2], output[2]), input[3], weights[0]};
+  const int64_t groups = CountGroups(input, weights[3], weights);
+  RequireChannels(groups == 1 || (grouped && weights[0] % groups == 0), input, weights);
+  return {input[0],
+          PlaceTransposed(rows, input[1], weights[1], output[1]),
+          PlaceTransposed(columns, input[2], weights[2], output[2]),
+          input[3],
+          weights[0],
+          groups};
 }
 
 void TransposedConv::Infer(InferContext& context) const {

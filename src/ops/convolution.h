@@ -44,6 +44,7 @@ struct Conv {
   enum class Layout {
     kOHWI,
     k1HWO,  // NOLINT(readability-identifier-naming) Depthwise: one group for each input channel.
+    kHWIO,
   };
 
   Window rows;
@@ -51,6 +52,7 @@ struct Conv {
   Layout layout = Layout::kOHWI;
   Clamp clamp;
 
+  int channel_axis() const { return layout == Layout::kOHWI ? 0 : 3; }  // Of the output channels in the weights.
   ConvGeometry Geometry(const Shape& input, const Shape& weights) const;
   void Infer(InferContext& context) const;
   void Run(RunContext& context) const;
@@ -64,6 +66,7 @@ struct TransposedConv {
   Window rows;
   Window columns;
   Clamp clamp;
+  bool grouped = false;  // The groups are as many as the weights' input channels go into the input's.
 
   // The windows are those of the forward convolution: their `input` is this op's output, and the reverse.
   ConvGeometry Geometry(const Shape& input, const Shape& weights, const Shape& output) const;
@@ -77,7 +80,9 @@ struct Dense {
 
   bool keep_dims = false;  // The output has the input's leading dimensions, and not [rows, N].
   Clamp clamp;
+  bool transposed = false;  // The weights are [K, N].
 
+  int channel_axis() const { return transposed ? 1 : 0; }
   void Infer(InferContext& context) const;
   void Run(RunContext& context) const;
 };

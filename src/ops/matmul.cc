@@ -32,19 +32,21 @@ void Dense::Infer(InferContext& context) const {
   context.ExpectInputs(2, 3);
   const Shape& input = context.input(0).shape;
   const Shape& weights = context.input(1, 2).shape;
-  const int64_t depth = weights[1];
+  const int64_t depth = weights[1 - channel_axis()];
   const bool whole_rows = input.rank() > 0 && input.back() == depth;
   Require(whole_rows || (!keep_dims && depth > 0 && input.count() % depth == 0),
           "input {} does not divide into rows of {}, as weights {} need", input, depth, weights);
   Shape output = whole_rows ? input.Part(0, input.rank() - 1) : Shape{input.count() / depth};
   if (!keep_dims) output = {output.count()};
-  output.Append(weights[0]);
-  InferProduct(context, 0, output, /*may_widen=*/true);
+  output.Append(weights[channel_axis()]);
+  InferProduct(context, channel_axis(), output, /*may_widen=*/true);
 }
 
 void Dense::Run(RunContext& context) const {
   const Shape& weights = context.input(1).shape;
-  PortableProduct product = RowsTimesWeights(context.output().count() / weights[0], weights[1], weights[0]);
+  const int64_t columns = weights[channel_axis()];
+  PortableProduct product = RowsTimesWeights(context.output().count() / columns, weights[1 - channel_axis()], columns);
+  if (transposed) product.layout = PortableProduct::Layout::kTIO;
   product.clamp = clamp;
   product.Run(context);
 }

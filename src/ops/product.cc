@@ -200,7 +200,11 @@ class Kernel {
     if (p_.layout == PortableProduct::Layout::kTIO) {
       for (int64_t k = 0; k < depth_; ++k) {
         const Real* row = weights + (tap * depth_ + k) * outputs + first;
-        ForLanes(block.count, [&](int64_t i, int) { sums[i] += x[k] * row[i]; });
+        if (p_.groups == 1) {
+          ForLanes(block.count, [&](int64_t i, int) { sums[i] += x[k] * row[i]; });
+        } else {
+          for (int64_t i = 0; i < block.count; ++i) sums[i] += x[(first + i) / per_group * depth_ + k] * row[i];
+        }
       }
     } else if (p_.layout == PortableProduct::Layout::kDepthwiseTO) {
       const Real* row = weights + tap * outputs + first;

@@ -5,6 +5,7 @@
 
 #include "base/checked.h"
 #include "base/function_ref.h"
+#include "ops/strided_copy.h"
 
 namespace tl::cpu {
 namespace {
@@ -72,7 +73,6 @@ ConvPart Fold(ColumnPart part_at, int64_t first_output, int64_t pixels) {
   ConvPart folded = Outline(part_at, first_output, pixels);
   const Filter& to = folded.filter;
   const Tensor& source = *folded.operands.weights;
-  const int64_t size = SizeOf(source.dtype);
   Tensor weights = Tensor::Zeros({source.dtype, {to.channels.size, to.channels.stride}, source.quantization});
   if (source.dtype != DType::kF32) {
     const Quantization& steps = *source.quantization;
@@ -94,7 +94,9 @@ ConvPart Fold(ColumnPart part_at, int64_t first_output, int64_t pixels) {
           from.first + channel * from.channels.stride + row * from.rows.stride + column * from.columns.stride;
       const int64_t write = (pixel * from.channels.size + channel) * to.channels.stride + row * to.rows.stride +
                             (column + shift) * to.columns.stride;
-      CopyBytes(weights.as<std::byte>() + write * size, source.as<std::byte>() + read * size, from.depth.size * size);
+      const int64_t run = from.depth.stride == 1 ? from.depth.size : 1;
+      for (int64_t k = 0; k < from.depth.size; k += run)
+        CopyElements(weights, write + k, source, read + k * from.depth.stride, run);
     }
   }
   folded.own_weights = std::make_shared<Tensor>(weights);
@@ -144,10 +146,11 @@ int64_t Walk::StepsBefore(int64_t output) const {
 std::vector<ConvPart> PartsOfConv(const ConvGeometry& geometry, Conv::Layout layout, const ProductOperands& operands,
                                   Isa isa) {
   Filter filter = OhwiFilter(geometry);
-  if (layout == Conv::Layout::k1HWO) {
+  if (layout != Conv::Layout::kOHWI) {
     filter.channels.stride = 1;
     filter.rows.stride *= geometry.output_channels;
     filter.columns.stride *= geometry.output_channels;
+    filter.depth.stride *= geometry.output_channels;
   }
   std::vector<ConvPart> parts;
   for (int64_t group = 0; group < geometry.groups; ++group) {
@@ -163,14 +166,15 @@ std::vector<ConvPart> PartsOfConv(const ConvGeometry& geometry, Conv::Layout lay
 }
 
 std::vector<ConvPart> PartsOfTransposedConv(const ConvGeometry& geometry, const ProductOperands& operands, Isa isa) {
-  const Shape& weights = operands.weights->shape;
-  ConvGeometry forward = geometry;
-  forward.output_channels = weights[0];
-  forward.input_channels = weights[3];
   std::vector<ConvPart> parts;
-  for (int64_t y = 0; y < geometry.rows.stride; ++y) {
+  for (int64_t index = 0; index < geometry.groups * geometry.rows.stride; ++index) {
+    const int64_t group = index / geometry.rows.stride;
+    const int64_t y = index % geometry.rows.stride;
     const auto part_at = [&](int64_t x) {
-      ConvPart part{operands, OhwiFilter(forward)};
+      ConvPart part{operands, OhwiFilter(geometry)};
+      part.filter.first_channel = group * part.filter.channels.size;
+      part.filter.first = part.filter.first_channel * part.filter.channels.stride;
+      part.first_input_channel = group * part.filter.depth.size;
       part.rows = TransposedWalkOf(geometry.rows, y, part.filter.rows, part.filter.first);
       part.columns = TransposedWalkOf(geometry.columns, x, part.filter.columns, part.filter.first);
       return part;

@@ -33,7 +33,9 @@ std::optional<ProductOperands> ConstantOperands(const PlanNode& node) {
   const ProductOperands operands{node.inputs[0], node.inputs[1], bias, node.outputs[0]};
   if (!node.inputs[1]->constant || (bias != nullptr && !bias->constant)) return {};
   const auto* conv = node.op().As<Conv>();
-  const bool by_channel = conv != nullptr ? conv->layout == Conv::Layout::kOHWI : node.op().As<MatMul>() == nullptr;
+  const auto* dense = node.op().As<Dense>();
+  const bool by_channel = (conv == nullptr || conv->channel_axis() == 0) && (dense == nullptr || !dense->transposed) &&
+                          node.op().As<MatMul>() == nullptr;
   if (!Product::Supports(operands) && !Product::SupportsInt16(operands, by_channel)) return {};
   return operands;
 }

@@ -120,7 +120,6 @@ std::shared_ptr<ProductLayer> MakeTransposedConv(const PlanNode& node, const Tra
   for (const WindowAxis& axis : {geometry.rows, geometry.columns}) {
     if (axis.dilation != 1 || axis.stride > kMostStride || !HasModestPadding(axis)) return nullptr;
   }
-  if (geometry.groups != 1) return nullptr;
   auto layer =
       std::make_shared<ProductLayer>(node, conv.clamp, PartsOfTransposedConv(geometry, operands, context.isa), context);
   layer->operations = 2 * operands.weights->count() * operands.input->shape.Count(0, 3);
@@ -165,7 +164,7 @@ LayerPtr MakeProductLayer(const PlanNode& node, const Context& context) {
   } else if (transposed != nullptr) {
     layer = MakeTransposedConv(node, *transposed, *operands, context);
   } else if (dense != nullptr) {
-    layer = MakeDense(node, *operands, dense->clamp, true, context);
+    layer = MakeDense(node, *operands, dense->clamp, !dense->transposed, context);
   } else if (!matmul->transpose_a && weights.Count(0, weights.rank() - 2) == 1) {
     layer = MakeDense(node, *operands, {}, matmul->transpose_b, context);
   }
