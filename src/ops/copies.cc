@@ -3,6 +3,7 @@
 #include "ops/concat.h"
 #include "ops/diagonal.h"
 #include "ops/pad.h"
+#include "ops/patches.h"
 #include "ops/slice.h"
 #include "ops/tile.h"
 #include "ops/transpose.h"
@@ -33,7 +34,7 @@ std::optional<std::vector<StridedCopy>> CopiesOf(const PlanNode& node) {
   try {
     if (DescribeAny<Concat, Pack, Unpack, Split, Pad, Dilate, Slice, StridedSlice, UpdateSlice, Transpose, Reverse,
                     DepthToSpace, SpaceToDepth, SpaceToBatch, BatchToSpace, Tile, BroadcastTo, Fill, MatrixDiag,
-                    MatrixSetDiag>(node.op(), CopyContext(Operands(inputs, outputs), keep))) {
+                    MatrixSetDiag, Patches>(node.op(), CopyContext(Operands(inputs, outputs), keep))) {
       return copies;
     }
   } catch (const ValueNeeded&) {

@@ -61,6 +61,8 @@ std::vector<DataType> OutputTypes(const NodeDef& node);
 
 // One constant table for each family of ops.
 std::span<const OpEntry> CoreOps();
+std::span<const OpEntry> ConvolutionOps();
+std::span<const OpEntry> LayerOps();
 std::span<const OpEntry> ExampleOps();
 std::span<const OpEntry> ListOps();
 std::span<const OpEntry> SparseOps();
