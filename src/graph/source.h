@@ -24,8 +24,14 @@ class Circumstances {
   // The value of a feed in this run, or null. It is for flags and paths, since each new value costs a lowering.
   virtual const Tensor* Feed(size_t index) = 0;
 
-  // The value of a variable. Null if it has none, or if it changes so often that runs should read it.
+  // The value of a variable, or null if it has none.
   virtual const Tensor* Variable(const std::string& name) = 0;
+
+  // Whether the variable has cost so many lowerings that runs had better read it.
+  virtual bool ChangesOften(const std::string& name) = 0;
+
+  // The lowering starts again, and has no use for the answers so far.
+  virtual void Forget() = 0;
 
   // The lowering has read a file, so it serves this run only.
   virtual void UseOnce() = 0;

@@ -73,6 +73,15 @@ void ReadVariable::Run(RunContext& context) const {
   variable.CopyTo(shape ? context.output() : context.AllocateOutput(0, variable.value().shape), context.environment());
 }
 
+void IsAssigned::Infer(InferContext& context) const {
+  ExpectHandle(context);
+  context.SetOutput(0, DType::kBool, {});
+}
+
+void IsAssigned::Run(RunContext& context) const {
+  *context.output().as<uint8_t>() = ResourceOf<Variable>(context).assigned() ? 1 : 0;
+}
+
 void AssignVariable::Infer(InferContext& context) const {
   context.ExpectInputs(2);
   ExpectHandle(context);

@@ -52,6 +52,15 @@ struct ReadVariable {
   void Run(RunContext& context) const;
 };
 
+// From a handle to one bool.
+struct IsAssigned {
+  static constexpr std::string_view kName = "IsAssigned";
+  static constexpr OpTraits kTraits = {.stateful = true, .removable = true};
+
+  void Infer(InferContext& context) const;
+  void Run(RunContext& context) const;
+};
+
 // Inputs: a handle and the new value, of any type and shape.
 struct AssignVariable {
   static constexpr std::string_view kName = "AssignVariable";

@@ -112,4 +112,19 @@ int64_t IntegerField(std::string_view message, uint32_t number) {
   return integer;
 }
 
+uint64_t TakeVarint(std::string_view& bytes) {
+  const char* next = bytes.data();
+  const uint64_t number = Guarded([&] { return protozero::decode_varint(&next, bytes.data() + bytes.size()); });
+  bytes.remove_prefix(next - bytes.data());
+  return number;
+}
+
+std::string_view TakeBytes(std::string_view& bytes, uint64_t count) {
+  Require(count <= bytes.size(), "{} bytes are needed where {} are left: the file is cut off or damaged", count,
+          bytes.size());
+  const std::string_view taken = bytes.substr(0, static_cast<size_t>(count));
+  bytes.remove_prefix(taken.size());
+  return taken;
+}
+
 }  // namespace tl::proto

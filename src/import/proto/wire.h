@@ -57,4 +57,8 @@ std::string_view TextField(std::string_view message, uint32_t number);
 std::vector<std::string_view> TextFields(std::string_view message, uint32_t number);
 int64_t IntegerField(std::string_view message, uint32_t number);
 
+// For formats that use varints outside messages: these take from the front of `bytes`. Too few are an Error.
+uint64_t TakeVarint(std::string_view& bytes);
+std::string_view TakeBytes(std::string_view& bytes, uint64_t count);
+
 }  // namespace tl::proto

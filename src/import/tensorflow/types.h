@@ -57,8 +57,12 @@ std::string ToString(const PartialShape& shape);
 // An input or output of a graph. Its shape has 1 for each unknown size.
 Value Declared(std::string name, DataType type, const PartialShape& shape);
 
-// The result shares the bytes of the message where they are aligned.
+// The results share the bytes that they are given, where those are aligned.
+Tensor TensorOfBytes(const TensorType& type, const Bytes& content);
 Tensor ParseTensor(const Bytes& tensor_proto);
 std::string SerializeTensor(const Tensor& tensor, DataType type);
+
+// From the lengths of the strings as varints, `gap` other bytes, and then their characters.
+Tensor DecodeStrings(const Shape& shape, std::string_view content, size_t gap);
 
 }  // namespace tl::tf

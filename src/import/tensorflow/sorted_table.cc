@@ -1,0 +1,102 @@
+#include "import/tensorflow/sorted_table.h"
+
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "base/error.h"
+#include "import/proto/wire.h"
+
+namespace tl::tf {
+namespace {
+
+using proto::TakeBytes;
+using proto::TakeVarint;
+using Table = std::map<std::string, std::string_view, std::less<>>;
+
+constexpr size_t kFooterSize = 48;
+constexpr std::string_view kMagic = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
+constexpr size_t kMaxKeySize = 1 << 14;  // Keys share their beginnings, so a small file could spell out huge ones.
+
+// Entry [n][b] is the checksum of the byte b followed by n zeros.
+constexpr size_t kCrcStride = 16;
+constexpr auto kCrcTables = [] {
+  std::array<std::array<uint32_t, 256>, kCrcStride> tables{};
+  for (uint32_t byte = 0; byte < 256; ++byte) {
+    uint32_t crc = byte;
+    for (auto& table : tables) {
+      for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ ((crc & 1) * 0x82F63B78U);
+      table[byte] = crc;
+    }
+  }
+  return tables;
+}();
+
+uint32_t Word(const char* bytes) {
+  uint32_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return word;
+}
+
+// Adds the entries of the block that `handle` points to, and gives the offset of its end.
+uint64_t ReadBlock(std::string_view file, std::string_view handle, uint64_t least_offset, Table& table) {
+  const uint64_t offset = TakeVarint(handle);
+  Require(offset >= least_offset, "its blocks overlap");
+  TakeBytes(file, offset);
+  std::string_view block = TakeBytes(file, TakeVarint(handle));
+  const uint64_t end = offset + block.size();
+  const std::string_view trailer = TakeBytes(file, 5);
+  CheckMaskedCrc(ExtendCrc32c(ExtendCrc32c(0, block), trailer.substr(0, 1)), Word(&trailer[1]));
+  if (trailer[0] != 0) Unsupported("a compressed index is not implemented");
+  Require(block.size() >= 4, "a block has {} bytes", block.size());
+  const uint64_t restart_bytes = (uint64_t{Word(&block[block.size() - 4])} + 1) * 4;
+  Require(restart_bytes <= block.size(), "a block is damaged");
+  block.remove_suffix(static_cast<size_t>(restart_bytes));
+  for (std::string key; !block.empty();) {
+    const uint64_t shared = TakeVarint(block);
+    const uint64_t added = TakeVarint(block);
+    const uint64_t value_size = TakeVarint(block);
+    Require(shared <= key.size() && added <= kMaxKeySize - shared, "a key is damaged, or over {} bytes", kMaxKeySize);
+    key.resize(static_cast<size_t>(shared));
+    key += TakeBytes(block, added);
+    table[key] = TakeBytes(block, value_size);
+  }
+  return end;
+}
+
+}  // namespace
+
+Table ReadSortedTable(std::string_view file) {
+  Require(file.size() >= kFooterSize && file.ends_with(kMagic),
+          "the file ({} bytes) is not the index of a checkpoint, or is cut off", file.size());
+  std::string_view footer = file.substr(file.size() - kFooterSize);
+  TakeVarint(footer);  // Past the handle of the metadata.
+  TakeVarint(footer);
+  Table blocks;
+  ReadBlock(file, footer, 0, blocks);
+  Table table;
+  uint64_t end = 0;
+  for (const auto& [last_key, handle] : blocks) end = ReadBlock(file, handle, end, table);
+  return table;
+}
+
+uint32_t ExtendCrc32c(uint32_t crc, std::string_view bytes) {
+  const auto of_word = [](uint32_t word, size_t last) {
+    return kCrcTables[last + 3][word & 255] ^ kCrcTables[last + 2][(word >> 8) & 255] ^
+           kCrcTables[last + 1][(word >> 16) & 255] ^ kCrcTables[last][word >> 24];
+  };
+  crc = ~crc;
+  for (; bytes.size() >= kCrcStride; bytes.remove_prefix(kCrcStride)) {
+    const uint32_t rest = of_word(Word(&bytes[4]), 8) ^ of_word(Word(&bytes[8]), 4) ^ of_word(Word(&bytes[12]), 0);
+    crc = of_word(Word(bytes.data()) ^ crc, 12) ^ rest;
+  }
+  for (const char byte : bytes) crc = (crc >> 8) ^ kCrcTables[0][(crc ^ static_cast<uint8_t>(byte)) & 255];
+  return ~crc;
+}
+
+void CheckMaskedCrc(uint32_t crc, uint32_t stored) {
+  Require(std::rotr(crc, 15) + 0xA282EAD8U == stored,
+          "a checksum is wrong: the file is damaged, or is of another checkpoint");
+}
+
+}  // namespace tl::tf
