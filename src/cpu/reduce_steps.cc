@@ -272,7 +272,8 @@ bool AccelerateArgReduce(const PlanNode& node, const Context& context, Step& ste
 // Along the last axis, where the portable kernel's conversions cost more than its sums.
 bool AccelerateCumulativeSum(const PlanNode& node, const Context& context, Step& step) {
   const auto* op = node.op().As<CumulativeSum>();
-  if (op == nullptr || node.inputs[0]->dtype != DType::kF32 || !node.inputs[1]->constant) return false;
+  if (op == nullptr || op->kind != CumulativeSum::Kind::kSum) return false;
+  if (node.inputs[0]->dtype != DType::kF32 || !node.inputs[1]->constant) return false;
   const Shape& shape = node.inputs[0]->shape;
   if (shape.Axis(node.inputs[1]->IntegerAt(0)) != shape.rank() - 1) return false;
   return RunOnRows(node, context, step, 0, [op = *op](const Matrix& rows, void* /*scratch*/, void* result) {

@@ -11,11 +11,11 @@ namespace {
 Shape AtLeastList(const Shape& shape) { return shape.rank() == 0 ? Shape{1} : shape; }
 
 // With everything before `axis` taken as rows, a row of the whole is one row of each part after another.
-void Join(const CopyContext& context, int axis) {
+void Join(const CopyContext& context, int parts, int64_t axis) {
   const Shape& whole = context.output().shape;
-  const int64_t rows = whole.Count(0, axis);
+  const int64_t rows = whole.Count(0, whole.Axis(axis));
   int64_t at = 0;
-  for (int i = 0; i < context.input_count() && rows > 0; ++i) {
+  for (int i = 0; i < parts && rows > 0; ++i) {
     const int64_t width = context.input(i).count() / rows;
     context.Emit(StridedCopy{.input = i, .to = at}.Add(rows, width, whole.count() / rows).Add(width, 1, 1));
     at += width;
@@ -33,12 +33,10 @@ void Part(const CopyContext& context, int axis) {
   }
 }
 
-}  // namespace
-
-void Concat::Infer(InferContext& context) const {
+void InferJoined(InferContext& context, int parts, int64_t axis) {
   Shape shape = AtLeastList(context.input(0).shape);
   const int along = shape.Axis(axis);
-  for (int i = 1; i < context.input_count(); ++i) {
+  for (int i = 1; i < parts; ++i) {
     context.ExpectType(i, context.input(0).dtype);
     Shape part = AtLeastList(context.input(i).shape);
     if (part.rank() == shape.rank()) part[along] = shape[along] = CheckedAdd(shape[along], part[along]);
@@ -48,7 +46,22 @@ void Concat::Infer(InferContext& context) const {
   context.SetOutput(0, context.input(0).dtype, shape);
 }
 
-void Concat::Copies(const CopyContext& context) const { Join(context, context.output().shape.Axis(axis)); }
+}  // namespace
+
+void Concat::Infer(InferContext& context) const { InferJoined(context, context.input_count(), axis); }
+
+void Concat::Copies(const CopyContext& context) const { Join(context, context.input_count(), axis); }
+
+void ConcatAlong::Infer(InferContext& context) const {
+  const int parts = context.input_count() - 1;
+  Require(parts >= 1, "it has nothing to join");
+  InferJoined(context, parts, ScalarOf(context.input_value(parts)));
+}
+
+void ConcatAlong::Copies(const CopyContext& context) const {
+  const int parts = context.input_count() - 1;
+  Join(context, parts, ScalarOf(context.input_value(parts)));
+}
 
 void Pack::Infer(InferContext& context) const {
   const TensorType& first = context.input(0);
@@ -60,7 +73,7 @@ void Pack::Infer(InferContext& context) const {
   context.SetOutput(0, first.dtype, WithAxis(first.shape, axis, context.input_count()));
 }
 
-void Pack::Copies(const CopyContext& context) const { Join(context, context.output().shape.Axis(axis)); }
+void Pack::Copies(const CopyContext& context) const { Join(context, context.input_count(), axis); }
 
 void Unpack::Infer(InferContext& context) const {
   context.ExpectInputs(1);

@@ -17,6 +17,15 @@ struct Concat {
   void Run(RunContext& context) const { RunCopies(*this, context); }
 };
 
+// The same, with the axis as a last input.
+struct ConcatAlong {
+  static constexpr std::string_view kName = "ConcatAlong";
+
+  void Infer(InferContext& context) const;
+  void Copies(const CopyContext& context) const;
+  void Run(RunContext& context) const { RunCopies(*this, context); }
+};
+
 // Stacks inputs of one shape along a new axis.
 struct Pack {
   static constexpr std::string_view kName = "Pack";

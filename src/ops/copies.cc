@@ -32,9 +32,10 @@ std::optional<std::vector<StridedCopy>> CopiesOf(const PlanNode& node) {
     copies.push_back(copy);
   };
   try {
-    if (DescribeAny<Concat, Pack, Unpack, Split, Pad, Dilate, Slice, StridedSlice, UpdateSlice, Transpose, Reverse,
-                    DepthToSpace, SpaceToDepth, SpaceToBatch, BatchToSpace, Tile, BroadcastTo, Fill, MatrixDiag,
-                    MatrixSetDiag, Patches>(node.op(), CopyContext(Operands(inputs, outputs), keep))) {
+    if (DescribeAny<Concat, ConcatAlong, Pack, Unpack, Split, Pad, Dilate, Slice, StridedSlice, StridedUpdate,
+                    UpdateSlice, Transpose, Reverse, Roll, DepthToSpace, SpaceToDepth, SpaceToBatch, BatchToSpace, Tile,
+                    BroadcastTo, Fill, DiagonalBand, MatrixDiag, MatrixSetDiag, Patches>(
+            node.op(), CopyContext(Operands(inputs, outputs), keep))) {
       return copies;
     }
   } catch (const ValueNeeded&) {

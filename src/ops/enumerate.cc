@@ -3,10 +3,12 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <deque>
 #include <unordered_map>
 #include <utility>
 
 #include "ops/integer_list.h"
+#include "ops/reduce.h"
 #include "ops/strided_copy.h"
 
 namespace tl {
@@ -65,6 +67,32 @@ std::string_view KeyAt(const Tensor& x, int64_t i) {
   return zero ? "" : bytes;
 }
 
+std::string SliceKeyAt(const Tensor& x, const AxisSplit& split, int64_t index) {
+  std::string key;
+  for (int64_t i = 0; i < split.outer * split.inner; ++i) {
+    const std::string_view part = KeyAt(x, (i / split.inner * split.length + index) * split.inner + i % split.inner);
+    key.append(std::to_string(part.size())).append(":").append(part);
+  }
+  return key;
+}
+
+// Output 0 gets these slices of input 0.
+void TakeSlices(RunContext& context, int axis, const std::vector<int64_t>& indices) {
+  const Tensor& x = context.input(0);
+  const auto [outer, length, inner] = AxisSplit::At(x.shape, axis);
+  Shape shape = x.shape;
+  shape[axis] = std::ssize(indices);
+  const Tensor& y = context.AllocateOutput(0, shape);
+  for (int64_t i = 0; inner > 0 && i < outer * shape[axis]; ++i) {
+    CopyElements(y, i * inner, x, (i / shape[axis] * length + indices[i % shape[axis]]) * inner, inner);
+  }
+}
+
+void StoreList(RunContext& context, int output, const std::vector<int64_t>& list) {
+  const Tensor& y = context.AllocateOutput(output, {std::ssize(list)});
+  for (int64_t i = 0; i < std::ssize(list); ++i) StoreIndex(y, i, list[i]);
+}
+
 }  // namespace
 
 void Range::Infer(InferContext& context) const {
@@ -76,6 +104,7 @@ void Range::Infer(InferContext& context) const {
                        *context.input_value(2).as<T>());
   };
   if (dtype == DType::kF32) return context.SetOutput(0, dtype, {length(float{})});
+  if (dtype == DType::kF64) return context.SetOutput(0, dtype, {length(double{})});
   context.SetOutput(0, dtype, {IndexType(context.input(0)) == DType::kI32 ? length(int32_t{}) : length(int64_t{})});
 }
 
@@ -84,9 +113,12 @@ void Range::Run(RunContext& context) const {
   const auto count_up = [&]<class T>(T* values) {
     values[0] = *context.input(0).as<T>();
     const T step = *context.input(2).as<T>();
-    for (int64_t i = 1; i < y.count(); ++i) values[i] = values[i - 1] + step;
+    const bool exact = std::is_floating_point_v<T> && multiplies;
+    for (int64_t i = 1; i < y.count(); ++i)
+      values[i] = exact ? values[0] + static_cast<T>(i) * step : values[i - 1] + step;
   };
   if (y.dtype == DType::kF32) return count_up(y.as<float>());
+  if (y.dtype == DType::kF64) return count_up(y.as<double>());
   y.dtype == DType::kI32 ? count_up(y.as<int32_t>()) : count_up(y.as<int64_t>());
 }
 
@@ -117,23 +149,56 @@ void Where::Run(RunContext& context) const {
 }
 
 void Unique::Infer(InferContext& context) const {
-  context.ExpectInputs(1);
-  const TensorType& x = context.input(0, 1);
+  context.ExpectInputs(1, 2);
+  const TensorType& x = context.input(0);
+  const Shape axes = context.has_input(1) && context.input(1).count() > 0 ? ListOf(context.input_value(1)) : Shape{};
+  Require(axes.rank() <= 1, "it has {} axes, expected one or none", axes.rank());
+  const int axis = axes.rank() == 1 ? x.shape.Axis(axes[0]) : context.input(0, 1).shape.Axis(0);
   context.SetDynamicOutput(0, x.dtype);
-  context.SetOutput(1, IndexType(context.output(1)), x.shape);
+  context.SetOutput(1, IndexType(context.output(1)), {x.shape[axis]});
+  if (context.output_count() > 2) context.SetDynamicOutput(2, IndexType(context.output(2)));
 }
 
 void Unique::Run(RunContext& context) const {
   const Tensor& x = context.input(0);
+  const int axis = x.rank() > 1 ? x.shape.Axis(ScalarOf(context.input(1))) : 0;
+  const auto split = AxisSplit::At(x.shape, axis);
+  std::deque<std::string> slice_keys;
   std::unordered_map<std::string_view, int64_t> numbers;
   std::vector<int64_t> firsts;
-  for (int64_t i = 0; i < x.count(); ++i) {
-    const auto [entry, is_new] = numbers.try_emplace(KeyAt(x, i), std::ssize(firsts));
-    if (is_new) firsts.push_back(i);
+  std::vector<int64_t> counts;
+  for (int64_t i = 0; i < split.length; ++i) {
+    const std::string_view key = x.rank() == 1 ? KeyAt(x, i) : slice_keys.emplace_back(SliceKeyAt(x, split, i));
+    const auto [entry, is_new] = numbers.try_emplace(key, std::ssize(firsts));
+    if (is_new) {
+      firsts.push_back(i);
+      counts.push_back(0);
+    }
+    ++counts[entry->second];
     StoreIndex(context.output(1), i, entry->second);
   }
-  const Tensor& distinct = context.AllocateOutput(0, {std::ssize(firsts)});
-  for (int64_t i = 0; i < distinct.count(); ++i) CopyElements(distinct, i, x, firsts[i]);
+  TakeSlices(context, axis, firsts);
+  if (context.output_count() > 2) StoreList(context, 2, counts);
+}
+
+void ListDifference::Infer(InferContext& context) const {
+  context.ExpectInputs(2);
+  Require(context.input(0, 1).dtype == context.input(1, 1).dtype, "the lists are {} and {}", context.input(0).dtype,
+          context.input(1).dtype);
+  context.SetDynamicOutput(0, context.input(0).dtype);
+  context.SetDynamicOutput(1, IndexType(context.output(1)));
+}
+
+void ListDifference::Run(RunContext& context) const {
+  const Tensor& x = context.input(0);
+  std::unordered_map<std::string_view, int64_t> unwanted;
+  for (int64_t i = 0; i < context.input(1).count(); ++i) unwanted.try_emplace(KeyAt(context.input(1), i), i);
+  std::vector<int64_t> kept;
+  for (int64_t i = 0; i < x.count(); ++i) {
+    if (!unwanted.contains(KeyAt(x, i))) kept.push_back(i);
+  }
+  TakeSlices(context, 0, kept);
+  StoreList(context, 1, kept);
 }
 
 }  // namespace tl

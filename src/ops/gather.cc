@@ -34,6 +34,14 @@ Positions::Positions(const TensorType& indices, const Shape& tensor) : tensor_(t
   for (int axis = depth_; axis < tensor.rank(); ++axis) slices_.Append(tensor[axis]);
 }
 
+bool Positions::IsInside(const Tensor& indices, int64_t i) const {
+  for (int axis = 0; axis < depth_; ++axis) {
+    const int64_t index = indices.IntegerAt(i * depth_ + axis);
+    if (index < 0 || index >= tensor_[axis]) return false;
+  }
+  return true;
+}
+
 int64_t Positions::Offset(const Tensor& indices, int64_t i) const {
   int64_t slice = 0;
   for (int axis = 0; axis < depth_; ++axis)
@@ -79,6 +87,15 @@ void Gather::Run(RunContext& context) const {
   }
 }
 
+void GatherAlong::Infer(InferContext& context) const {
+  context.ExpectInputs(3);
+  ExpectIndices(context.input(1));
+  const Gather gather{ScalarOf(context.input_value(2)), batch_dims};
+  context.SetOutput(0, context.input(0).dtype, gather.Geometry(context.input(0).shape, context.input(1).shape).output);
+}
+
+void GatherAlong::Run(RunContext& context) const { Gather{ScalarOf(context.input(2)), batch_dims}.Run(context); }
+
 void GatherNd::Infer(InferContext& context) const {
   context.ExpectInputs(2);
   context.SetOutput(0, context.input(0).dtype, Positions(context.input(1), context.input(0).shape).slices());
@@ -92,6 +109,10 @@ void GatherNd::Run(RunContext& context) const {
   const int64_t bytes = positions.slice_size() * size;
   auto* y = context.output().as<std::byte>();
   for (int64_t i = 0; i < positions.count(); ++i) {
+    if (skips_outside && !positions.IsInside(indices, i)) {
+      std::fill_n(y + i * bytes, bytes, std::byte{0});
+      continue;
+    }
     const std::byte* slice = x.as<std::byte>() + positions.Offset(indices, i) * size;
     // Slices are often single words, for which a call would cost more than the copy.
     bytes == 4 ? std::memcpy(y + i * 4, slice, 4) : std::memcpy(y + i * bytes, slice, static_cast<size_t>(bytes));

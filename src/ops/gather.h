@@ -27,6 +27,8 @@ class Positions {
   int64_t slice_size() const { return slice_size_; }
   const Shape& slices() const { return slices_; }  // The shape of all the slices together.
 
+  bool IsInside(const Tensor& indices, int64_t i) const;
+
   // Where slice `i` begins in the tensor. A position out of range is an Error.
   int64_t Offset(const Tensor& indices, int64_t i) const;
 
@@ -50,9 +52,21 @@ struct Gather {
   void Run(RunContext& context) const;
 };
 
+// The same, with the axis as a third input.
+struct GatherAlong {
+  static constexpr std::string_view kName = "GatherAlong";
+
+  int64_t batch_dims = 0;
+
+  void Infer(InferContext& context) const;
+  void Run(RunContext& context) const;
+};
+
 // Inputs: x, and indices whose last axis holds positions along the leading axes of x.
 struct GatherNd {
   static constexpr std::string_view kName = "GatherNd";
+
+  bool skips_outside = false;  // A position out of range gives zeros.
 
   void Infer(InferContext& context) const;
   void Run(RunContext& context) const;

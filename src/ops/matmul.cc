@@ -12,8 +12,21 @@ PortableProduct RowsTimesWeights(int64_t rows, int64_t depth, int64_t columns) {
 
 Shape BatchOf(const Shape& matrices) { return matrices.Part(0, matrices.rank() - 2); }
 
-// For each item of the `broadcast` batch, the item of `batch` that it repeats.
-std::vector<int64_t> BroadcastItems(const Shape& batch, const Shape& broadcast) {
+}  // namespace
+
+Shape ProductShape(const Shape& a, const Shape& b, bool transpose_a, bool transpose_b) {
+  Require(a.rank() >= 2 && b.rank() >= 2, "the inputs have shapes {} and {}, expected rank 2 or more", a, b);
+  Require(a[a.rank() - (transpose_a ? 2 : 1)] == b[b.rank() - (transpose_b ? 1 : 2)],
+          "matrices {} and {} cannot be multiplied", a, b);
+  Shape product = Broadcast(BatchOf(a), BatchOf(b));
+  product.Append(a[a.rank() - (transpose_a ? 1 : 2)]);
+  product.Append(b[b.rank() - (transpose_b ? 2 : 1)]);
+  return product;
+}
+
+std::vector<int64_t> BroadcastItems(const Shape& operand, const Shape& product) {
+  const Shape batch = BatchOf(operand);
+  const Shape broadcast = BatchOf(product);
   std::vector<int64_t> items(static_cast<size_t>(broadcast.count()));
   const int added = broadcast.rank() - batch.rank();
   const Shape strides = batch.Strides();
@@ -25,8 +38,6 @@ std::vector<int64_t> BroadcastItems(const Shape& batch, const Shape& broadcast) 
   }
   return items;
 }
-
-}  // namespace
 
 void Dense::Infer(InferContext& context) const {
   context.ExpectInputs(2, 3);
@@ -53,22 +64,14 @@ void Dense::Run(RunContext& context) const {
 
 void MatMul::Infer(InferContext& context) const {
   context.ExpectInputs(2);
-  const Shape& a = context.input(0).shape;
   const Shape& b = context.input(1).shape;
-  Require(a.rank() >= 2 && b.rank() >= 2, "the inputs have shapes {} and {}, expected rank 2 or more", a, b);
-  const int row_axis = a.rank() - (transpose_a ? 1 : 2);
-  const int column_axis = b.rank() - (transpose_b ? 2 : 1);
-  Require(a[a.rank() - (transpose_a ? 2 : 1)] == b[b.rank() - (transpose_b ? 1 : 2)],
-          "matrices {} and {} cannot be multiplied", a, b);
-  Shape output = Broadcast(BatchOf(a), BatchOf(b));
-  output.Append(a[row_axis]);
-  output.Append(b[column_axis]);
+  const Shape output = ProductShape(context.input(0).shape, b, transpose_a, transpose_b);
   if (context.output().dtype == DType::kI32) {
     context.ExpectType(0, DType::kI8);
     context.ExpectType(1, DType::kI8);
     context.SetOutput(0, DType::kI32, output);
   } else {
-    InferProduct(context, column_axis, output);
+    InferProduct(context, b.rank() - (transpose_b ? 2 : 1), output);
   }
 }
 
@@ -80,8 +83,8 @@ void MatMul::Run(RunContext& context) const {
   product.batch = BatchOf(output).count();
   product.layout = transpose_b ? PortableProduct::Layout::kOTI : PortableProduct::Layout::kTIO;
   product.channels_first = transpose_a;
-  product.input_items = BroadcastItems(BatchOf(a), BatchOf(output));
-  product.weight_items = BroadcastItems(BatchOf(context.input(1).shape), BatchOf(output));
+  product.input_items = BroadcastItems(a, output);
+  product.weight_items = BroadcastItems(context.input(1).shape, output);
   product.Run(context);
 }
 

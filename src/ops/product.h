@@ -14,6 +14,12 @@ namespace tl {
 // `channel_axis` is that of the output channels in the weights. With `may_widen`, 8-bit inputs may give int16.
 void InferProduct(InferContext& context, int channel_axis, const Shape& output, bool may_widen = false);
 
+// Of matrices [..., M, K] and [..., K, N], whose leading dimensions are broadcast. Others are an Error.
+Shape ProductShape(const Shape& a, const Shape& b, bool transpose_a = false, bool transpose_b = false);
+
+// For each matrix of such a product, the matrix of `operand` that goes into it.
+std::vector<int64_t> BroadcastItems(const Shape& operand, const Shape& product);
+
 // A convolution over three axes, channels last. A matrix product is one whose pixels are rows and whose kernel is 1.
 struct PortableProduct {
   // The order of the weights' axes. T is the taps of the kernel.

@@ -143,6 +143,17 @@ void AlongLines(const Tensor& x, const AxisSplit& split, int64_t offset, int64_t
   }
 }
 
+template <class Wide>
+Wide NextTotal(CumulativeSum::Kind kind, Wide total, Wide x) {
+  if constexpr (std::is_floating_point_v<Wide>) {
+    if (kind == CumulativeSum::Kind::kLogSumExp) {
+      if (std::isinf(total) && total == x) return x;
+      return std::max(total, x) + std::log1p(std::exp(-std::abs(total - x)));
+    }
+  }
+  return kind == CumulativeSum::Kind::kSum ? Plus(total, x) : Times(total, x);
+}
+
 }  // namespace
 
 AxisSet Reduce::Axes(const Shape& input, const Tensor& axes) {
@@ -212,7 +223,7 @@ void ArgReduce::Run(RunContext& context) const {
 void CumulativeSum::Infer(InferContext& context) const {
   context.ExpectInputs(2);
   const TensorType& x = context.input(0);
-  ExpectTypes(x, kFloats | kIntegers);
+  ExpectTypes(x, kind == Kind::kLogSumExp ? kFloats : kFloats | kIntegers);
   if (context.is_known(1)) SingleAxis(x.shape, context.input_value(1));
   context.SetOutput(0, x.dtype, x.shape);
 }
@@ -222,10 +233,11 @@ void CumulativeSum::Run(RunContext& context) const {
   const auto split = AxisSplit::At(x.shape, SingleAxis(x.shape, context.input(1)));
   const NumberFormat format(x.dtype);
   WithTotalType(IsFloat(x.dtype), [&]<class Wide>(Wide) {
+    const Wide start = kind == Kind::kSum ? 0 : IdentityOf<Wide>(kind == Kind::kProduct ? kProd : kMax, x.dtype);
     ForLines(split, [&](int64_t offset, int64_t, int64_t width) {
       Wide totals[kNumberBlock];
       Wide numbers[kNumberBlock];
-      std::fill_n(totals, width, 0);
+      std::fill_n(totals, width, start);
       const int64_t steps_per_block = width == split.inner ? kNumberBlock / width : 1;
       for (int64_t done = 0; done < split.length; done += steps_per_block) {
         const int64_t steps = std::min(steps_per_block, split.length - done);
@@ -235,7 +247,7 @@ void CumulativeSum::Run(RunContext& context) const {
           Wide total = totals[i];
           for (int64_t step = 0; step < steps; ++step) {
             Wide& number = numbers[(reverse ? steps - 1 - step : step) * width + i];
-            const Wide before = std::exchange(total, Plus(total, number));
+            const Wide before = std::exchange(total, NextTotal(kind, total, number));
             number = exclusive ? before : total;
           }
           totals[i] = total;

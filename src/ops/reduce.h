@@ -51,12 +51,14 @@ struct ArgReduce {
   void Run(RunContext& context) const;
 };
 
-// Running sums. Inputs: x, and one axis.
+// Running sums, or other totals. Inputs: x, and one axis.
 struct CumulativeSum {
   static constexpr std::string_view kName = "CumulativeSum";
+  enum class Kind { kSum, kProduct, kLogSumExp };
 
   bool exclusive = false;
   bool reverse = false;
+  Kind kind = Kind::kSum;
 
   void Infer(InferContext& context) const;
   void Run(RunContext& context) const;

@@ -17,6 +17,12 @@ int64_t CountSortedSegments(const Tensor& ids) {
   return ids.count() == 0 ? 0 : CheckedAdd(last, 1);
 }
 
+double GreatestFinite(DType dtype) {
+  if (dtype == DType::kF16) return 65504;
+  if (dtype == DType::kBF16) return 0x1.FEp127;
+  return dtype == DType::kF32 ? std::numeric_limits<float>::max() : std::numeric_limits<double>::max();
+}
+
 }  // namespace
 
 void SegmentReduce::Infer(InferContext& context) const {
@@ -50,8 +56,7 @@ void SegmentReduce::Run(RunContext& context) const {
     Wide identity = IdentityOf<Wide>(kind, x.dtype);
     if constexpr (std::is_floating_point_v<Wide>) {
       // A segment without members holds the least or greatest finite number.
-      const Wide limit =
-          x.dtype == DType::kF64 ? std::numeric_limits<double>::max() : std::numeric_limits<float>::max();
+      const Wide limit = GreatestFinite(x.dtype);
       identity = std::clamp(identity, -limit, limit);
     }
     std::fill_n(totals, kNumberBlock, identity);

@@ -107,6 +107,26 @@ class Selection {
   bool locate_;
 };
 
+Shape SelectedShape(const StridedSlice& op, const InferContext& context) {
+  const Tensor& strides = context.input_value(3);
+  for (const int i : {1, 2}) {
+    Require(context.input(i, 1).shape == strides.shape, "input {} has shape {}, and the strides have {}", i,
+            context.input(i).shape, strides.shape);
+  }
+  const auto entry = [&](int input, int64_t i) { return context.input_value(input).IntegerAt(i); };
+  return Selection(op, context.input(0).shape, strides, entry, context.is_known(1)).output;
+}
+
+StridedCopy SelectingCopy(const StridedSlice& op, const CopyContext& context) {
+  const Shape& input = context.input(0).shape;
+  const auto entry = [&](int from, int64_t i) { return context.input_value(from).IntegerAt(i); };
+  Selection selection(op, input, context.input_value(3), entry, true);
+  const Shape strides = input.Strides();
+  for (int axis = 0; axis < input.rank(); ++axis) selection.steps[axis] *= strides[axis];
+  return StridedCopy{.from = OffsetOf(selection.first, strides)}.Add(selection.counts, selection.steps,
+                                                                     selection.counts.Strides());
+}
+
 }  // namespace
 
 void Slice::Infer(InferContext& context) const {
@@ -133,24 +153,25 @@ void Slice::Copies(const CopyContext& context) const {
 
 void StridedSlice::Infer(InferContext& context) const {
   context.ExpectInputs(4);
-  const TensorType& x = context.input(0);
-  const Tensor& strides = context.input_value(3);
-  for (const int i : {1, 2}) {
-    Require(context.input(i, 1).shape == strides.shape, "input {} has shape {}, and the strides have {}", i,
-            context.input(i).shape, strides.shape);
-  }
-  const auto entry = [&](int input, int64_t i) { return context.input_value(input).IntegerAt(i); };
-  context.SetOutput(0, x.dtype, Selection(*this, x.shape, strides, entry, context.is_known(1)).output);
+  context.SetOutput(0, context.input(0).dtype, SelectedShape(*this, context));
 }
 
-void StridedSlice::Copies(const CopyContext& context) const {
-  const Shape& input = context.input(0).shape;
-  const auto entry = [&](int from, int64_t i) { return context.input_value(from).IntegerAt(i); };
-  Selection selection(*this, input, context.input_value(3), entry, true);
-  const Shape strides = input.Strides();
-  for (int axis = 0; axis < input.rank(); ++axis) selection.steps[axis] *= strides[axis];
-  context.Emit(StridedCopy{.from = OffsetOf(selection.first, strides)}.Add(selection.counts, selection.steps,
-                                                                           selection.counts.Strides()));
+void StridedSlice::Copies(const CopyContext& context) const { context.Emit(SelectingCopy(*this, context)); }
+
+void StridedUpdate::Infer(InferContext& context) const {
+  context.ExpectInputs(5);
+  const TensorType& x = context.input(0);
+  context.ExpectType(4, x.dtype);
+  const Shape shape = SelectedShape(slice, context);
+  Require(context.input(4).shape == shape, "the value has shape {}, expected {}", context.input(4).shape, shape);
+  context.SetOutput(0, x.dtype, x.shape);
+}
+
+void StridedUpdate::Copies(const CopyContext& context) const {
+  StridedCopy copy = Backwards(SelectingCopy(slice, context));
+  copy.input = 4;
+  context.EmitInput();
+  context.Emit(copy);
 }
 
 void UpdateSlice::Infer(InferContext& context) const {

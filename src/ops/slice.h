@@ -30,6 +30,17 @@ struct StridedSlice {
   void Run(RunContext& context) const { RunCopies(*this, context); }
 };
 
+// NumPy's x[begin:end:stride] = value. Inputs: those of `slice`, and a value with the shape that it would give.
+struct StridedUpdate {
+  static constexpr std::string_view kName = "StridedUpdate";
+
+  StridedSlice slice;
+
+  void Infer(InferContext& context) const;
+  void Copies(const CopyContext& context) const;
+  void Run(RunContext& context) const { RunCopies(*this, context); }
+};
+
 // Inputs: x, a box of the same rank, and where in x to write it. The position is clamped so that the box fits.
 struct UpdateSlice {
   static constexpr std::string_view kName = "UpdateSlice";

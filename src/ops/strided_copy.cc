@@ -54,6 +54,19 @@ int64_t StridedCopy::count() const {
   return product;
 }
 
+StridedCopy Backwards(StridedCopy copy) {
+  std::swap(copy.from, copy.to);
+  for (StridedCopy::Axis& axis : copy.axes) {
+    std::swap(axis.from, axis.to);
+    if (axis.to >= 0) continue;
+    // Only a source may have a negative stride.
+    copy.from += (axis.count - 1) * axis.from;
+    copy.to += (axis.count - 1) * axis.to;
+    axis = {axis.count, -axis.from, -axis.to};
+  }
+  return copy;
+}
+
 Element ZeroOf(const TensorType& type) {
   Element zero{};
   if (type.quantization && type.quantization->per_tensor() && IsInteger(type.dtype)) {

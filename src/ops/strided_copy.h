@@ -39,6 +39,9 @@ struct StridedCopy {
   int64_t count() const;
 };
 
+// The copy that takes each element back to where it came from.
+StridedCopy Backwards(StridedCopy copy);
+
 // The bytes of the element that stands for 0: the zero point, if the type has one.
 using Element = std::array<std::byte, 16>;
 Element ZeroOf(const TensorType& type);

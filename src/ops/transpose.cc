@@ -17,6 +17,21 @@ void EmitTransposed(const CopyContext& context, const Shape& input, const Shape&
   context.Emit(StridedCopy().Add(output, Permuted(input.Strides(), axes), output.Strides()));
 }
 
+// Each axis is its last `shifts` elements, and then the others.
+void EmitRolled(const CopyContext& context, const Shape& shifts, const StridedCopy& outer = {}, int axis = 0) {
+  const Shape& shape = context.input(0).shape;
+  if (outer.count() == 0) return;
+  if (axis == shape.rank()) return context.Emit(outer);
+  const int64_t stride = shape.Strides()[axis];
+  const int64_t rest = shape[axis] - shifts[axis];
+  StridedCopy wrapped = outer;
+  wrapped.from += rest * stride;
+  EmitRolled(context, shifts, wrapped.Add(shifts[axis], stride, stride), axis + 1);
+  StridedCopy moved = outer;
+  moved.to += shifts[axis] * stride;
+  EmitRolled(context, shifts, moved.Add(rest, stride, stride), axis + 1);
+}
+
 const Shape& BlockedImage(const InferContext& context, int64_t block) {
   context.ExpectInputs(1);
   Require(block >= 1, "the block size is {}, expected 1 or more", block);
@@ -103,6 +118,24 @@ void Reverse::Copies(const CopyContext& context) const {
   context.Emit(copy.Add(shape, strides, shape.Strides()));
 }
 
+void Roll::Infer(InferContext& context) const {
+  context.ExpectInputs(3);
+  Require(context.input(1).shape == context.input(2).shape, "it has shifts of shape {} for axes of shape {}",
+          context.input(1).shape, context.input(2).shape);
+  context.SetOutput(0, context.input(0).dtype, context.input(0).shape);
+}
+
+void Roll::Copies(const CopyContext& context) const {
+  const Shape& shape = context.input(0).shape;
+  if (shape.count() == 0) return;
+  Shape shifts = Shape::Filled(shape.rank(), 0);
+  for (int64_t i = 0; i < context.input(1).count(); ++i) {
+    const int axis = shape.Axis(context.input_value(2).IntegerAt(i));
+    shifts[axis] = (shifts[axis] + context.input_value(1).IntegerAt(i) % shape[axis] + shape[axis]) % shape[axis];
+  }
+  EmitRolled(context, shifts);
+}
+
 void DepthToSpace::Infer(InferContext& context) const {
   const Shape& x = BlockedImage(context, block);
   Require(x[3] % block == 0 && x[3] / block % block == 0, "the input has {} channels, expected a multiple of {} x {}",
@@ -167,11 +200,7 @@ void BatchToSpace::Infer(InferContext& context) const {
 void BatchToSpace::Copies(const CopyContext& context) const {
   const Shape& space = context.output().shape;
   const Blocks blocks(space, context.input_value(1), context.input_value(2));
-  blocks.ToBatches(space, context.input(0).shape, [&](StridedCopy copy) {
-    std::swap(copy.from, copy.to);
-    for (StridedCopy::Axis& axis : copy.axes) std::swap(axis.from, axis.to);
-    context.Emit(copy);
-  });
+  blocks.ToBatches(space, context.input(0).shape, [&](const StridedCopy& copy) { context.Emit(Backwards(copy)); });
 }
 
 }  // namespace tl

@@ -24,6 +24,15 @@ struct Reverse {
   void Run(RunContext& context) const { RunCopies(*this, context); }
 };
 
+// Inputs: x, shifts, and the axis of each. What is shifted past the end of an axis comes back at its start.
+struct Roll {
+  static constexpr std::string_view kName = "Roll";
+
+  void Infer(InferContext& context) const;
+  void Copies(const CopyContext& context) const;
+  void Run(RunContext& context) const { RunCopies(*this, context); }
+};
+
 // NHWC. Spreads the channels of each pixel over a block x block square.
 struct DepthToSpace {
   static constexpr std::string_view kName = "DepthToSpace";

@@ -11,6 +11,11 @@ constexpr int64_t kMaxListLength = 1 << 20;
 
 constexpr std::span<const OpEntry> (*kFamilies[])() = {
     CoreOps,
+    MathOps,
+    ReductionOps,
+    ArrayOps,
+    IndexingOps,
+    MatrixOps,
 };
 
 // Takes the text before the first `separator` off the front, or all of it.
