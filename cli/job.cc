@@ -16,21 +16,40 @@ std::string ListNames(const std::vector<Tensor>& tensors) {
 }
 
 // Names and paths may both contain '='. What begins with a name is named, and what is plainly a path is not.
+auto FindNamed(const std::string& word, const std::vector<Tensor>& tensors) {
+  return std::ranges::find_if(tensors, [&](const Tensor& tensor) { return word.starts_with(tensor.name() + '='); });
+}
+
+bool IsPath(const std::string& word) {
+  return word.find('=') == std::string::npos || word.starts_with('.') || IsAbsolute(word) || Exists(word);
+}
+
+std::vector<std::string> NamesIn(const std::vector<std::string>& words, const std::vector<Tensor>& tensors) {
+  std::vector<std::string> names;
+  for (const std::string& word : words) {
+    const auto named = FindNamed(word, tensors);
+    if (named != tensors.end()) {
+      names.push_back(named->name());
+    } else if (!IsPath(word)) {
+      names.push_back(word.substr(0, word.find('=')));
+    }
+  }
+  return names;
+}
+
 Bindings Bind(const std::vector<std::string>& words, const std::vector<Tensor>& tensors, const char* role) {
   Bindings files(tensors.size());
   std::vector<std::string> unnamed;
   for (const std::string& word : words) {
-    const auto named = std::find_if(tensors.begin(), tensors.end(),
-                                    [&](const Tensor& tensor) { return word.starts_with(tensor.name() + '='); });
+    const auto named = FindNamed(word, tensors);
     if (named != tensors.end()) {
       std::optional<std::string>& file = files[named - tensors.begin()];
       Require(!file, "{} '{}' is given twice", role, named->name());
       file = word.substr(named->name().size() + 1);
       continue;
     }
-    const size_t equals = word.find('=');
-    Require(equals == std::string::npos || word.starts_with('.') || IsAbsolute(word) || Exists(word),
-            "there is no {} '{}'; the model has {}", role, word.substr(0, equals), ListNames(tensors));
+    Require(IsPath(word), "there is no {} '{}'; the model has {}", role, word.substr(0, word.find('=')),
+            ListNames(tensors));
     unnamed.push_back(word);
   }
   Require(words.size() <= tensors.size(), "{} {}s are given, but the model has {}", words.size(), role,
@@ -46,9 +65,7 @@ Bindings Bind(const std::vector<std::string>& words, const std::vector<Tensor>& 
 }  // namespace
 
 tensorling::Model LoadModel(const Arguments& arguments) {
-  tensorling::Model model(arguments.model);
-  Require(arguments.weights.empty(), "{}: this format holds its own weights; leave out --weights", arguments.model);
-  return model;
+  return {arguments.model, tensorling::LoadOptions{.weights = arguments.weights}};
 }
 
 Job::Job(const Arguments& arguments)
@@ -56,7 +73,18 @@ Job::Job(const Arguments& arguments)
       model_(LoadModel(arguments)),
       session_(model_, arguments.session),
       inputs_(model_.inputs(arguments.session.signature)),
-      outputs_(model_.outputs(arguments.session.signature)) {}
+      outputs_(model_.outputs(arguments.session.signature)) {
+  // In a TensorFlow or Caffe model any tensor can be named, and only what the outputs need is run.
+  if (model_.format() == "TensorFlow Lite") return;
+  std::vector<std::string> outputs = NamesIn(arguments.outputs, outputs_);
+  for (const Tensor& output : outputs_) {
+    const bool is_free = std::ranges::count(outputs, output.name()) == 0;
+    if (is_free && outputs.size() < arguments.outputs.size()) outputs.push_back(output.name());
+  }
+  session_.select_tensors(NamesIn(arguments.inputs, inputs_), outputs);
+  inputs_ = session_.declared_inputs();
+  outputs_ = session_.declared_outputs();
+}
 
 Bindings Job::InputFiles() const {
   return WithContext(arguments_.model, [&] { return Bind(arguments_.inputs, inputs_, "input"); });

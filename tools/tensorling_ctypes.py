@@ -59,6 +59,15 @@ class _Options(ctypes.Structure):
     )
 
 
+class _LoadOptions(ctypes.Structure):
+    _fields_ = (
+        ("struct_size", c_size_t),
+        ("weights", c_char_p),
+        ("tags", c_char_p),
+        ("random_weights", ctypes.c_int32),
+    )
+
+
 class _Step(ctypes.Structure):
     _fields_ = (
         ("name", c_char_p),
@@ -82,7 +91,7 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "version": (c_char_p,),
     "instruction_set": (_ERROR, _OUT),
     "type_name": (c_char_p, c_int),
-    "model_load_file": (_ERROR, c_char_p, _OUT),
+    "model_load": (_ERROR, c_char_p, POINTER(_LoadOptions), _OUT),
     "model_load_memory": (_ERROR, c_char_p, c_size_t, _OUT),
     "model_free": (None, _HANDLE),
     "model_signature_count": (c_size_t, _HANDLE),
@@ -99,6 +108,7 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "session_create": (_ERROR, _HANDLE, POINTER(_Options), _OUT),
     "session_free": (None, _HANDLE),
     "session_select": (_ERROR, _HANDLE, c_char_p),
+    "session_select_tensors": (_ERROR, _HANDLE, POINTER(c_char_p), c_size_t, POINTER(c_char_p), c_size_t),
     "session_output_count": (c_size_t, _HANDLE),
     "session_find_input": (_ERROR, _HANDLE, c_char_p, _OUT),
     "session_find_output": (_ERROR, _HANDLE, c_char_p, _OUT),
@@ -204,12 +214,15 @@ class Step:
 class Model:
     _handle: c_void_p | None = None
 
-    def __init__(self, source: bytes | str | os.PathLike[str]) -> None:
+    def __init__(
+        self, source: bytes | str | os.PathLike[str], weights: str | os.PathLike[str] = "", tags: str = ""
+    ) -> None:
         self._api = library()
         if isinstance(source, bytes):
             self._handle = _result(c_void_p, self._api.tl_model_load_memory, source, len(source))
         else:
-            self._handle = _result(c_void_p, self._api.tl_model_load_file, os.fsencode(source))
+            options = _LoadOptions(ctypes.sizeof(_LoadOptions), os.fsencode(weights), tags.encode())
+            self._handle = _result(c_void_p, self._api.tl_model_load, os.fsencode(source), options)
 
     def __del__(self) -> None:
         if self._handle:
@@ -281,6 +294,10 @@ class Session:
     def select(self, signature: str | None) -> None:
         _check(self._api.tl_session_select(self._handle, _raw(signature)))
         self._signature = signature or ""
+
+    def select_tensors(self, inputs: Sequence[str], outputs: Sequence[str]) -> None:
+        feeds, fetches = ((c_char_p * len(names))(*map(str.encode, names)) for names in (inputs, outputs))
+        _check(self._api.tl_session_select_tensors(self._handle, feeds, len(inputs), fetches, len(outputs)))
 
     def set_input(self, port: int | str, array: Array) -> None:
         tensor, _alive = _describe(np.asarray(array, order="C"))

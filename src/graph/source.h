@@ -18,6 +18,14 @@ struct Request {
   auto operator<=>(const Request&) const = default;
 };
 
+// From the inputs and outputs that a graph declares.
+inline Request RequestOf(const Graph& graph) {
+  Request request;
+  for (const ValueId id : graph.inputs) request.feeds.push_back(graph.values[id].name);
+  for (const ValueId id : graph.outputs) request.fetches.push_back(graph.values[id].name);
+  return request;
+}
+
 // What a lowering may take for constant. The session notes each answer, and lowers again when one no longer holds.
 class Circumstances {
  public:
@@ -52,6 +60,12 @@ class Source {
 
   // The inputs that the request needs and does not feed.
   virtual std::vector<std::string> MissingFeeds(const Request& request) const = 0;
+
+  // The same, where a signature has the `usual` feeds, which need not be inputs of the source's graph.
+  virtual std::vector<std::string> MissingFeedsAmong(const Request& request,
+                                                     const std::vector<std::string>& /*usual*/) const {
+    return MissingFeeds(request);
+  }
 
   // A graph without nodes, whose inputs and outputs are the feeds and fetches, with those names and with the types and
   // shapes that the file declares. An unknown name is an Error that gives the near ones.

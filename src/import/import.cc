@@ -1,103 +1,57 @@
 #include "import/import.h"
 
 #include <algorithm>
-#include <string_view>
 
+#include "base/folder.h"
+#include "import/identify.h"
+#include "import/proto/wire.h"
+#include "import/tensorflow/import.h"
+#include "import/tensorflow/recognize.h"
 #include "import/tflite/import.h"
 
 namespace tl {
 namespace {
 
-using namespace std::string_view_literals;
-
-constexpr std::string_view kConvert = "convert it with tf.lite.TFLiteConverter";
-constexpr std::string_view kPicture = "give the model first, and pictures as its input";
-constexpr std::string_view kUnpack = "unpack it, and load the model inside";
-constexpr std::string_view kFromSource = "export the original network to TensorFlow Lite";
-
-struct Finding {
-  std::string_view what;
-  std::string_view advice;
-};
-
-struct Magic {
-  std::string_view start;
-  Finding finding;
-};
-
-constexpr Magic kMagics[] = {
-    {"version https://git-lfs", {"a Git LFS pointer", "run \"git lfs pull\" to get the file that it stands for"}},
-    {"\x89HDF\r\n",
-     {"an HDF5 file, such as Keras saves", "load it in Keras, and convert it with tf.lite.TFLiteConverter"}},
-    {"\x1f\x8b", {"a gzip archive", kUnpack}},
-    {"\xff\xd8\xff", {"a JPEG picture", kPicture}},
-    {"\x89PNG", {"a PNG picture", kPicture}},
-    {"GIF8", {"a GIF picture", kPicture}},
-    {"\x93NUMPY", {"a NumPy array", "give the model first, and arrays as its input"}},
-    {"GGUF", {"a GGUF model", kFromSource}},
-    {"LITERTLM", {"a LiteRT-LM bundle", kUnpack}},
-};
-
-bool Contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
-
-Finding IdentifyZip(std::string_view ends) {
-  if (Contains(ends, ".tflite")) return {"a zip archive of models, such as a MediaPipe .task bundle", kUnpack};
-  if (Contains(ends, "model.weights.h5")) return {"a Keras archive", kConvert};
-  if (Contains(ends, "data.pkl")) return {"a PyTorch archive", kFromSource};
-  return {"a zip archive", kUnpack};
+void ExpectNoWeights(const ImportOptions& options) {
+  Require(options.weights.empty(), "this format holds its own weights; leave out --weights");
 }
 
-// Protocol buffers have no magic number, so these go by the first fields that each writer emits.
-Finding IdentifyProtobuf(std::string_view head) {
-  if (head.starts_with("\x08\x01\x12")) {
-    return {"the saved_model.pb of a TensorFlow SavedModel", "convert its folder with tf.lite.TFLiteConverter"};
-  }
-  if (head.size() > 2 && head[0] == '\x08' && head[1] >= 2 && head[1] < 32 &&
-      Contains("\x12\x1a\x22\x28\x3a\x42", head.substr(2, 1))) {
-    return {"an ONNX model", kFromSource};
-  }
-  if (head.starts_with('\x0a') && (Contains(head, "\x12\x0bPlaceholder") || Contains(head,
-                                                                                     "\x12\x05"
-                                                                                     "Const"))) {
-    return {"a TensorFlow graph", kConvert};
-  }
-  return {};
-}
-
-Finding Identify(std::string_view file) {
-  constexpr size_t kSample = 4096;
-  const std::string_view head = file.substr(0, kSample);
-  std::string_view text = head.substr(head.starts_with("\xef\xbb\xbf") ? 3 : 0);
-  text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-  for (const Magic& magic : kMagics) {
-    if (text.starts_with(magic.start)) return magic.finding;
-  }
-  // MediaPipe pads the start of its bundles, to align what is inside.
-  if (Contains(head.substr(0, 8), "PK\x03\x04")) {
-    return IdentifyZip(std::string(head).append(file.substr(file.size() - head.size())));
-  }
-  if (head.starts_with("RIFF") && Contains(head.substr(0, 12), "WEBP")) return {"a WebP picture", kPicture};
-  if (head.starts_with("BM") && Contains(head.substr(0, 10), "\0\0\0\0"sv)) return {"a BMP picture", kPicture};
-  if (const Finding finding = IdentifyProtobuf(head); !finding.what.empty()) return finding;
-  if (!Contains(head, "\0"sv) && text.starts_with('<')) {
-    return {"a web page", "download the file itself, from the page's \"raw\" or \"download\" link"};
-  }
-  if (head.find_first_not_of('\0') == std::string_view::npos) return {"filled with zeros", "download or copy it again"};
-  if (file.size() < 8) return {"cut off", "download or copy it again"};
-  const bool is_text = std::ranges::none_of(head, [](unsigned char c) { return c < '\t'; });
-  return {is_text ? "text" : "of no known format", "expected a TensorFlow Lite model, with \"TFL3\" at byte 4"};
+Module ImportSavedModel(const std::string& folder, const ImportOptions& options) {
+  ExpectNoWeights(options);
+  return tf::Import(tf::ReadSavedModel(folder, options.tags));
 }
 
 }  // namespace
 
-Module ImportPath(const std::string& path, const ImportOptions& options) { return ImportModel(ReadFile(path), options); }
-
 Module ImportModel(const Bytes& file, const ImportOptions& options) {
-  Require(options.weights.empty(), "this format holds its own weights; leave out the weights");
-  Require(!file.view.empty(), "the file is empty (0 bytes); download or copy it again");
-  if (tflite::Recognizes(file.view)) return tflite::Import(file);
-  const Finding finding = Identify({reinterpret_cast<const char*>(file.view.data()), file.view.size()});
-  Invalid("the file ({} bytes) is {}; {}", file.view.size(), finding.what, finding.advice);
+  Require(options.tags.empty(), "only a SavedModel has tags");
+  if (tflite::Recognizes(file.view)) {
+    ExpectNoWeights(options);
+    return tflite::Import(file);
+  }
+  const tf::FileKind kind = tf::Recognize(proto::View(file));
+  if (kind == tf::FileKind::kMetaGraphDef) return tf::Import(tf::ReadMetaGraph(file, options.weights));
+  if (kind == tf::FileKind::kGraphDef) {
+    ExpectNoWeights(options);
+    return tf::Import({std::make_shared<tf::GraphDef>(tf::GraphDef::Parse(tf::AsBinary("GraphDef", file)))});
+  }
+  Invalid("{}", DescribeWrongFile(proto::View(file), "a TensorFlow Lite, TensorFlow or Caffe model"));
+}
+
+Module ImportPath(const std::string& path, const ImportOptions& options) {
+  if (const auto facts = FactsOf(path); facts && facts->is_folder) return ImportSavedModel(path, options);
+  const Bytes file = ReadFile(path);
+  const tf::FileKind kind = tf::Recognize(proto::View(file));
+  const size_t name = path.find_last_of("/\\") + 1;
+  if (kind == tf::FileKind::kSavedModel && path.substr(name).starts_with("saved_model.pb")) {
+    return ImportSavedModel(path.substr(0, name) + '.', options);
+  }
+  // A checkpoint lies beside its graph.
+  ImportOptions completed = options;
+  const std::string stem = path.substr(0, path.rfind('.'));
+  if (kind == tf::FileKind::kMetaGraphDef && options.weights.empty() && FactsOf(stem + ".index"))
+    completed.weights = stem;
+  return ImportModel(file, completed);
 }
 
 }  // namespace tl

@@ -103,6 +103,19 @@ void Case::Run(RunContext& context) const {
   CallWithInputs(index >= 0 && index < std::ssize(branches) ? branches[index] : branches.back(), 1, context);
 }
 
+void Choose::Infer(InferContext& context) const {
+  context.ExpectType(1, context.input(0).dtype);
+  context.ExpectType(2, DType::kBool);
+  Require(context.input(2).count() == 1, "its condition has shape {}, expected one bool", context.input(2).shape);
+  const bool second = context.input(0).shape != context.input(1).shape && *context.input_value(2).as<uint8_t>() != 0;
+  context.SetOutput(0, context.input(0).dtype, context.input(second ? 1 : 0).shape);
+}
+
+void Choose::Run(RunContext& context) const {
+  const Tensor& chosen = context.input(*context.input(2).as<uint8_t>() != 0 ? 1 : 0);
+  CopyBytes(context.output().data, chosen.data, chosen.bytes());
+}
+
 void While::Infer(InferContext& context) const {
   context.ExpectInputs(context.output_count());
   for (int i = 0; i < context.input_count(); ++i) context.ExpectType(i, context.output(i).dtype);

@@ -42,6 +42,14 @@ struct Case {
   void Run(RunContext& context) const;
 };
 
+// Inputs: two tensors of one element type and of any shapes, and a bool. It gives the second if that is true.
+struct Choose {
+  static constexpr std::string_view kName = "Choose";
+
+  void Infer(InferContext& context) const;
+  void Run(RunContext& context) const;
+};
+
 // while (condition(values)) values = body(values). The values keep their element types, and may change shape.
 struct While {
   static constexpr std::string_view kName = "While";

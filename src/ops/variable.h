@@ -17,6 +17,9 @@ class Variable final : public Resource {
   // The value with an owner. It never changes after this: the next assignment goes to other memory.
   const Tensor& Share();
 
+  // Whether it still has what Share gave.
+  bool Holds(const Tensor& shared) const { return value_.data == shared.data && value_.shape == shared.shape; }
+
   // Takes a value that has an owner and never changes, without copying it.
   void Adopt(const Tensor& value) { value_ = value; }
 

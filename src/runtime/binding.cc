@@ -10,25 +10,25 @@ namespace tl {
 Binding::Binding(Session& session, const Signature& signature)
     : session_(session),
       signature_(signature),
-      graph_(session.model().module().graphs[signature.graph]),
+      graph_(session.graph(signature.graph)),
       destinations_(graph_.outputs.size()),
       outputs_(graph_.outputs.size()),
       output_copies_(graph_.outputs.size()) {
-  std::vector<bool> is_input(graph_.values.size());
-  for (const ValueId id : graph_.inputs) {
-    inputs_.push_back(graph_.values[id]);
-    is_input[id] = true;
-  }
-  for (const ValueId id : graph_.outputs) output_is_input_.push_back(is_input[id]);
+  for (const ValueId id : graph_.inputs) inputs_.push_back(graph_.values[id]);
 }
 
-Tensor& Binding::Input(size_t index) {
-  session_.model().Input(signature_, index);
-  return inputs_[signature_.inputs[index].position];
+Tensor& Binding::Input(size_t index) { return inputs_[PositionOf(signature_.inputs, index, "input")]; }
+
+const Value& Binding::DeclaredInput(size_t index) const {
+  return graph_.values[graph_.inputs[PositionOf(signature_.inputs, index, "input")]];
+}
+
+const Value& Binding::DeclaredOutput(size_t index) const {
+  return graph_.values[graph_.outputs[PositionOf(signature_.outputs, index, "output")]];
 }
 
 void Binding::CheckInput(size_t index, const Tensor& tensor, size_t bytes) const {
-  const Value& declared = session_.model().Input(signature_, index);
+  const Value& declared = DeclaredInput(index);
   const std::string& name = signature_.inputs[index].name;
   tensor.shape.CheckSize();
   if (tensor.dtype != declared.dtype) {
@@ -92,7 +92,7 @@ void Binding::ResizeInput(size_t index, const Shape& shape) {
 }
 
 void Binding::BorrowOutput(size_t index, const Tensor& memory, size_t bytes) {
-  const Value& declared = session_.model().Output(signature_, index);
+  const Value& declared = DeclaredOutput(index);
   const Signature::Port& port = signature_.outputs[index];
   Tensor destination;
   if (memory.data != nullptr) {
@@ -115,9 +115,13 @@ void Binding::Run() {
   has_outputs_ = false;
   for (size_t i = 0; i < inputs_.size(); ++i) {
     Tensor& input = inputs_[i];
-    const std::string& name = graph_.values[graph_.inputs[i]].name;
+    const Value& declared = graph_.values[graph_.inputs[i]];
     if (input.data == nullptr && input.count() == 0) input = Tensor::Allocate(input);
-    if (input.data == nullptr) Invalid("input \"{}\", {}, has not been given", name, input.ToString());
+    if (input.data == nullptr) {
+      const std::string shape =
+          declared.any_rank ? " of any shape" : declared.signature.value_or(input.shape).ToString();
+      Invalid("input \"{}\", {}{}, has not been given", declared.name, input.dtype, shape);
+    }
   }
   for (const Tensor& output : destinations_) {
     for (size_t i = 0; output.data != nullptr && i < inputs_.size(); ++i) {
@@ -130,7 +134,8 @@ void Binding::Run() {
     // An output must outlast the inputs, which the caller may now replace.
     outputs_[i] = results[i].dtype == DType::kString ? results[i].Clone() : results[i];
     if (results[i].dtype == DType::kString || destinations_[i].data != nullptr) continue;
-    if (output_is_input_[i] || results[i].on_device) {
+    const auto is_input = [&](const Tensor& input) { return input.data == results[i].data; };
+    if (results[i].on_device || std::ranges::any_of(inputs_, is_input)) {
       outputs_[i].data = output_copies_[i].Reserve(results[i].bytes());
       outputs_[i].on_device = false;
       session_.Copy(results[i], outputs_[i]);
@@ -140,7 +145,7 @@ void Binding::Run() {
 }
 
 const Tensor& Binding::Output(size_t index) const {
-  session_.model().Output(signature_, index);
+  DeclaredOutput(index);
   Require(has_outputs_, "there are no outputs before a run has succeeded");
   return outputs_[signature_.outputs[index].position];
 }

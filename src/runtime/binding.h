@@ -13,6 +13,10 @@ class Binding {
 
   const Signature& signature() const { return signature_; }
 
+  // An index out of range is an Error.
+  const Value& DeclaredInput(size_t index) const;
+  const Value& DeclaredOutput(size_t index) const;
+
   // `bytes` is the size that the caller claims for tensor.data. A wrong type or size is an Error.
   void CopyInput(size_t index, const Tensor& tensor, size_t bytes);
   void BorrowInput(size_t index, const Tensor& tensor, size_t bytes);
@@ -45,7 +49,6 @@ class Binding {
   std::vector<Tensor> destinations_;
   std::vector<Tensor> outputs_;
   std::vector<Buffer> output_copies_;
-  std::vector<bool> output_is_input_;
   bool has_outputs_ = false;
 };
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/machine.h"
-#include "import/import.h"
 #include "passes/passes.h"
+#include "runtime/session.h"
 
 namespace tl {
 namespace {
@@ -22,13 +22,8 @@ std::vector<Signature::Port> PortsOf(const Graph& graph, const std::vector<Value
   return ports;
 }
 
-int PositionOf(const std::vector<Signature::Port>& ports, size_t index, std::string_view kind) {
-  Require(index < ports.size(), "there is no {} {}: the model has {}", kind, index, ports.size());
-  return ports[index].position;
-}
-
-std::shared_ptr<const Model> Load(const std::string& origin, FunctionRef<Bytes()> read) {
-  return WithContext(origin, [&] { return std::make_shared<const Model>(ImportModel(read()), origin); });
+std::shared_ptr<const Model> Load(const std::string& origin, FunctionRef<Module()> read) {
+  return WithContext(origin, [&] { return std::make_shared<const Model>(read(), origin); });
 }
 
 }  // namespace
@@ -36,17 +31,27 @@ std::shared_ptr<const Model> Load(const std::string& origin, FunctionRef<Bytes()
 Model::Model(Module module, std::string origin) : module_(std::move(module)), origin_(std::move(origin)) {
   const FloatMode mode;  // Folding constants runs ops.
   Check(module_);
-  if (module_.problems.empty()) Optimize(module_);
+  if (module_.problems.empty() && !module_.source) Optimize(module_);
   const Graph& graph = module_.graphs[0];
   main_ = {"", 0, PortsOf(graph, graph.inputs), PortsOf(graph, graph.outputs)};
+  if (const auto unnamed = std::ranges::find(module_.signatures, "", &Signature::key);
+      module_.source && unnamed != module_.signatures.end()) {
+    main_ = std::move(*unnamed);
+    module_.signatures.erase(unnamed);
+  }
+  const std::vector<Source::Call> startup = module_.source ? module_.source->Startup() : std::vector<Source::Call>();
+  if (startup.empty()) return;
+  Session session({std::shared_ptr<const Model>(), this}, {});
+  for (const Source::Call& call : startup) session.Run(session.Open(call.request).graph, call.feeds);
+  initial_state_.Reset(session.resources());
 }
 
-std::shared_ptr<const Model> Model::FromFile(const std::string& path) {
-  return Load(path, [&] { return ReadFile(path); });
+std::shared_ptr<const Model> Model::FromFile(const std::string& path, const ImportOptions& options) {
+  return Load(path, [&] { return ImportPath(path, options); });
 }
 
 std::shared_ptr<const Model> Model::FromMemory(std::span<const std::byte> bytes) {
-  return Load("model in memory", [&] { return Bytes::CopyOf(bytes); });
+  return Load("model in memory", [&] { return ImportModel(Bytes::CopyOf(bytes)); });
 }
 
 const Signature& Model::signature(std::string_view key) const {
@@ -67,10 +72,12 @@ const Value& Model::Output(const Signature& signature, size_t index) const {
 }
 
 void Model::CheckRunnable() const {
-  if (module_.problems.empty()) return;
-  std::string list;
-  for (const std::string& problem : module_.problems) list += (list.empty() ? "" : "; ") + problem;
-  Unsupported("cannot be run: {}", list);
+  if (!module_.source) tl::CheckRunnable(module_);
+}
+
+int PositionOf(const std::vector<Signature::Port>& ports, size_t index, std::string_view kind) {
+  Require(index < ports.size(), "there is no {} {}: the model has {}", kind, index, ports.size());
+  return ports[index].position;
 }
 
 size_t FindPort(const std::vector<Signature::Port>& ports, std::string_view name, std::string_view kind) {

@@ -9,6 +9,7 @@
 #include "runtime/executor.h"
 #include "runtime/model.h"
 #include "runtime/options.h"
+#include "runtime/programs.h"
 
 namespace tl {
 
@@ -24,6 +25,13 @@ class Session final : private Environment {
   // For a model with a source: adds a graph from the request's feeds to its fetches, or finds the one added before.
   const Signature& Open(const Request& request);
 
+  // The same with names that may also be those of the ports of `base`, whose outputs are the default. The inputs that
+  // the outputs need are added.
+  const Signature& Open(const Signature& base, std::vector<std::string> inputs, std::vector<std::string> outputs);
+
+  // A graph of the model, or one that Open has added.
+  const Graph& graph(int index) const;
+
   // As Executor's, on a graph of the model. Strings in the results last until the next run.
   std::vector<std::optional<Shape>> OutputShapes(int graph, std::span<const Tensor> inputs);
   void Prepare(int graph, std::span<const Tensor> inputs, std::span<const Tensor> destinations = {});
@@ -38,7 +46,7 @@ class Session final : private Environment {
   void SetCheckpoint(std::function<void()> checkpoint) { checkpoint_ = std::move(checkpoint); }
 
   Resources& resources() override { return resources_; }
-  void ResetState() { resources_.Reset({}); }
+  void ResetState();
 
   void SetProfiling(bool enable);
   const Profiler& profiler() const { return profiler_; }
@@ -49,14 +57,26 @@ class Session final : private Environment {
   std::span<const Tensor> Call(int graph, std::span<const Tensor> arguments) override;
   void CheckCancelled() override;
 
+  struct Entry {
+    Request request;
+    const Graph* graph = nullptr;
+    std::unique_ptr<Graph> added;
+  };
+
+  Executor& Enter(int graph, std::span<const Tensor> inputs);
   Executor& ExecutorOf(int graph);
 
   std::shared_ptr<const Model> model_;
   SessionOptions options_;
   ThreadPool pool_;
   std::unique_ptr<Backend> backend_;
-  std::vector<std::unique_ptr<Executor>> executors_;
   Resources resources_;
+  std::vector<Entry> entries_;  // For each graph.
+  std::map<Request, Signature> opened_;
+  std::map<std::pair<int, Request>, Signature> renamed_;  // By the graph, and the names of the ports.
+  Program whole_;                                         // Of a model without a source.
+  Programs programs_;
+  Program* running_ = &whole_;
   std::deque<std::string> strings_;
   std::atomic<bool> cancelled_{false};
   std::function<void()> checkpoint_;

@@ -71,8 +71,15 @@ tl_tensor Describe(const Tensor& tensor, const Value& declared, const Signature:
   for (int axis = 0; declared.signature && axis < declared.signature->rank(); ++axis) {
     if ((*declared.signature)[axis] < 0) result.variable_axes |= 1U << axis;
   }
+  if (declared.any_rank) result.variable_axes = TL_ANY_RANK;
   result.name = port.name.c_str();
   return result;
+}
+
+tl_tensor Declared(const Value& value, const Signature::Port& port) {
+  tl_tensor tensor = Describe(value, value, port);
+  tensor.data = nullptr;
+  return tensor;
 }
 
 Tensor Borrow(const tl_tensor& tensor, const Shape& shape) {

@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <iterator>
 
 #include "api/tensorling/boundary.h"
 
+using tl::api::Declared;
 using tl::api::Guard;
 using tl::api::NotNull;
 
@@ -19,17 +21,25 @@ tl_error* WithSignature(const tl_model* model, const char* key, tl::FunctionRef<
                [&] { body(NotNull(model, "model").model->signature(tl::api::TextOf(key))); });
 }
 
-tl_tensor Declared(const tl::Value& value, const tl::Signature::Port& port) {
-  tl_tensor tensor = tl::api::Describe(value, value, port);
-  tensor.data = nullptr;
-  return tensor;
+tl::ImportOptions ImportOptionsOf(const tl_load_options& given) {
+  tl::ImportOptions options{std::string(tl::api::TextOf(given.weights)), {}, given.random_weights != 0};
+  for (std::string_view tags = tl::api::TextOf(given.tags); !tags.empty();) {
+    const std::string& tag = options.tags.emplace_back(tags.substr(0, tags.find(',')));
+    tags.remove_prefix(std::min(tag.size() + 1, tags.size()));
+  }
+  return options;
 }
 
 }  // namespace
 
-tl_error* tl_model_load_file(const char* path, tl_model** model) {
-  return Load(model, [&] { return tl::Model::FromFile(&NotNull(path, "path")); });
+tl_error* tl_model_load(const char* path, const tl_load_options* options, tl_model** model) {
+  return Load(model, [&] {
+    const tl_load_options given = tl::api::ReadOptions(options, "tl_load_options", "TL_LOAD_OPTIONS_INIT");
+    return tl::Model::FromFile(&NotNull(path, "path"), ImportOptionsOf(given));
+  });
 }
+
+tl_error* tl_model_load_file(const char* path, tl_model** model) { return tl_model_load(path, nullptr, model); }
 
 tl_error* tl_model_load_memory(const void* data, size_t bytes, tl_model** model) {
   return Load(model, [&] {

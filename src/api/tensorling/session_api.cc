@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <atomic>
-#include <cstring>
 #include <map>
 
 #include "api/tensorling/boundary.h"
@@ -17,6 +16,11 @@ struct tl_session {
 
   void Select(const char* key) {
     const tl::Signature& signature = session.model().signature(TextOf(key));
+    Bind(signature);
+    base = &signature;
+  }
+
+  void Bind(const tl::Signature& signature) {
     selected = &bindings.try_emplace(&signature, session, signature).first->second;
   }
 
@@ -26,6 +30,7 @@ struct tl_session {
 
   tl::Session session;
   std::map<const tl::Signature*, Binding> bindings;
+  const tl::Signature* base = nullptr;
   Binding* selected = nullptr;
   mutable std::atomic<bool> in_use{false};
 };
@@ -44,15 +49,10 @@ tl_error* WithSession(const tl_session* session, tl::FunctionRef<void(Binding&)>
   return error;
 }
 
-// A program built against an older header passes a shorter struct.
-tl_options ReadOptions(const tl_options* given) {
-  tl_options options = TL_OPTIONS_INIT;
-  if (given == nullptr) return options;
-  tl::Require(given->struct_size >= sizeof(size_t) && given->struct_size <= sizeof options,
-              "tl_options::struct_size is {}, expected {}: begin with TL_OPTIONS_INIT", given->struct_size,
-              sizeof options);
-  std::memcpy(&options, given, given->struct_size);
-  return options;
+std::vector<std::string> Names(const char* const* names, size_t count) {
+  std::vector<std::string> list;
+  for (size_t i = 0; i < count; ++i) list.emplace_back(&NotNull((&NotNull(names, "names"))[i], "name"));
+  return list;
 }
 
 tl::Tensor BorrowShaped(const tl_tensor* tensor) {
@@ -65,7 +65,7 @@ tl::Tensor BorrowShaped(const tl_tensor* tensor) {
 tl_error* tl_session_create(const tl_model* model, const tl_options* options, tl_session** session) {
   return Guard(model != nullptr ? std::string_view(model->model->origin()) : "", [&] {
     NotNull(session, "session") = nullptr;
-    const tl_options chosen = ReadOptions(options);
+    const tl_options chosen = tl::api::ReadOptions(options, "tl_options", "TL_OPTIONS_INIT");
     auto created = std::make_unique<tl_session>(
         NotNull(model, "model").model,
         tl::SessionOptions::Resolve(chosen.threads, TextOf(chosen.device), TextOf(chosen.precision)));
@@ -78,6 +78,27 @@ void tl_session_free(tl_session* session) { delete session; }
 
 tl_error* tl_session_select(tl_session* session, const char* signature) {
   return WithSession(session, [&](Binding&) { session->Select(signature); });
+}
+
+tl_error* tl_session_select_tensors(tl_session* session, const char* const* inputs, size_t input_count,
+                                    const char* const* outputs, size_t output_count) {
+  return WithSession(session, [&](Binding&) {
+    session->Bind(session->session.Open(*session->base, Names(inputs, input_count), Names(outputs, output_count)));
+  });
+}
+
+tl_error* tl_session_declared_input(const tl_session* session, size_t index, tl_tensor* tensor) {
+  return WithSession(session, [&](Binding& binding) {
+    const tl::Value& declared = binding.DeclaredInput(index);
+    NotNull(tensor, "tensor") = tl::api::Declared(declared, binding.signature().inputs[index]);
+  });
+}
+
+tl_error* tl_session_declared_output(const tl_session* session, size_t index, tl_tensor* tensor) {
+  return WithSession(session, [&](Binding& binding) {
+    const tl::Value& declared = binding.DeclaredOutput(index);
+    NotNull(tensor, "tensor") = tl::api::Declared(declared, binding.signature().outputs[index]);
+  });
 }
 
 size_t tl_session_input_count(const tl_session* session) {
@@ -116,7 +137,7 @@ tl_error* tl_session_bind_input(tl_session* session, size_t index, const tl_tens
 
 tl_error* tl_session_input(tl_session* session, size_t index, tl_tensor* tensor) {
   return WithSession(session, [&](Binding& binding) {
-    const tl::Value& declared = session->session.model().Input(binding.signature(), index);
+    const tl::Value& declared = binding.DeclaredInput(index);
     NotNull(tensor, "tensor") = tl::api::Describe(binding.OwnInput(index), declared, binding.signature().inputs[index]);
   });
 }
@@ -150,7 +171,7 @@ tl_error* tl_session_run(tl_session* session) {
 
 tl_error* tl_session_output(const tl_session* session, size_t index, tl_tensor* tensor) {
   return WithSession(session, [&](Binding& binding) {
-    const tl::Value& declared = session->session.model().Output(binding.signature(), index);
+    const tl::Value& declared = binding.DeclaredOutput(index);
     NotNull(tensor, "tensor") = tl::api::Describe(binding.Output(index), declared, binding.signature().outputs[index]);
   });
 }

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "api/tflite/tensors.h"
-#include "import/import.h"
+#include "import/identify.h"
+#include "import/proto/wire.h"
 #include "import/tflite/converters.h"
+#include "import/tflite/import.h"
 #include "import/tflite/schema.h"
 #include "import/tflite/tensors.h"
 #include "tensorflow/lite/builtin_ops.h"
@@ -98,7 +100,10 @@ std::shared_ptr<const ModelFile> ModelFile::Load(const std::string& origin, Func
   auto file = std::make_shared<ModelFile>();
   WithContext(origin, [&] {
     file->bytes = read();
-    file->model = std::make_shared<const Model>(ImportModel(file->bytes), origin);
+    if (!tflite::Recognizes(file->bytes.view)) {
+      Invalid("{}", DescribeWrongFile(proto::View(file->bytes), "a TensorFlow Lite model, with \"TFL3\" at byte 4"));
+    }
+    file->model = std::make_shared<const Model>(tflite::Import(file->bytes), origin);
     Reader(*file).Run();
   });
   return file;

@@ -57,8 +57,9 @@ void ConvertRead(NodeContext& node) { node.Return(node.ReadVariable(node.input(0
 
 void ConvertVariableShape(NodeContext& node) {
   const Scope::Resource* variable = node.scope().ResourceOf(node.input(0));
-  if (variable == nullptr) Unsupported("the shape of a variable that is chosen in a run is not implemented");
-  const ValueId shape = node.graph.ShapeOf(node.ReadVariable(node.input(0), variable->dtype));
+  if (variable == nullptr || !variable->dtype)
+    Unsupported("the shape of a variable that is chosen in a run is not implemented");
+  const ValueId shape = node.graph.ShapeOf(node.ReadVariable(node.input(0), *variable->dtype));
   node.Return(node.graph.CastTo(node.output_type(), shape));
 }
 

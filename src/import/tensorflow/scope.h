@@ -28,7 +28,7 @@ class Scope {
   // A variable or table.
   struct Resource {
     std::string name;
-    DType dtype = DType::kF32;   // Of a variable.
+    std::optional<DType> dtype;  // Of a variable.
     std::optional<Shape> shape;  // Of a variable that cannot change it.
   };
 
