@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from harness import BOOL, F16, F32, I8, I16, I32, I64, U8, check, random, rng
+from harness import check
+from samples import BOOL, F16, F32, I8, I16, I32, I64, U8, random, rng
 from tflite_writer import fed, out
 
 STRING = np.object_

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 import tensorling_ctypes as tl
 from flatbuffers import flexbuffers
-from harness import BOOL, F32, I8, I32, I64, check_model, expect_model_error, random, run_ours
+from harness import check_model, expect_model_error, run_ours
+from samples import BOOL, F32, I8, I32, I64, random
 from tflite_writer import Model, const, fed, frames, options, out, type_code
 
 

@@ -2,25 +2,9 @@
 
 import numpy as np
 import pytest
-from harness import (
-    BOOL,
-    F16,
-    F32,
-    F64,
-    I8,
-    I16,
-    I32,
-    I64,
-    U8,
-    U16,
-    U32,
-    check,
-    check_model,
-    expect_error,
-    quantized,
-    random,
-)
+from harness import check, check_model, expect_error, quantized
 from ml_dtypes import bfloat16
+from samples import BOOL, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32, random
 from tflite_writer import NONE, RELU, RELU6, RELU_N1_TO_1, Model, const, fed, options, out
 
 C64, C128 = np.complex64, np.complex128

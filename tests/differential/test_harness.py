@@ -3,7 +3,8 @@
 import harness
 import numpy as np
 import pytest
-from harness import F32, I8, I32, check, quantized, random
+from harness import check, quantized
+from samples import F32, I8, I32, random
 from tflite_writer import options, out
 
 CASES = {

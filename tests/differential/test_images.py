@@ -5,7 +5,8 @@ import struct
 import numpy as np
 import pytest
 from arrays import data, each_type, like, moves, pick
-from harness import F32, I8, I16, U8, check, check_model, expect_error, random
+from harness import check, check_model, expect_error
+from samples import F32, I8, I16, U8, random
 from tflite_writer import NONE, RELU, RELU6, RELU_N1_TO_1, SAME, VALID, Model, fed, options, out
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 from arrays import NUMBERS, PLAIN, STRING, any_shape, data, each_type, ints, moves, pick
-from harness import BOOL, F16, F32, I8, I16, I32, I64, U8, U32, check, expect_error, random
+from harness import check, expect_error
+from samples import BOOL, F16, F32, I8, I16, I32, I64, U8, U32, random
 from tflite_writer import const, options, out, type_code
 
 

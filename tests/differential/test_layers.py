@@ -6,7 +6,8 @@ import struct
 import harness
 import numpy as np
 import pytest
-from harness import F16, F32, I8, I16, I32, I64, U8, check, check_model, expect_error, quantized, random, rng
+from harness import check, check_model, expect_error, quantized
+from samples import F16, F32, I8, I16, I32, I64, U8, random, rng
 from tflite_writer import NONE, RELU, RELU6, RELU_N1_TO_1, SAME, TANH, VALID, Model, const, fed, one_op, options, out
 
 # The input's type, the weights' type, whether they have a scale for each channel, and the bias's type.

@@ -3,7 +3,8 @@
 import pytest
 import tensorling_ctypes as tl
 from arrays import data, each_type, like, pick
-from harness import F32, I8, check_model, expect_model_error, random, rng
+from harness import check_model, expect_model_error
+from samples import F32, I8, random, rng
 from tflite_writer import SAME, Model, const, options, out
 
 TO_NCHW, TO_NHWC = [0, 3, 1, 2], [0, 2, 3, 1]

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from harness import F32, I32, I64, U8, check, expect_error, random, run_ours
+from harness import check, expect_error, run_ours
+from samples import F32, I32, I64, U8, random
 from tflite_writer import const, frames, one_op, options, out
 
 WORDS = np.array([b"alpha", b"", b"gamma", b"pi"], object)

@@ -9,20 +9,8 @@ import numpy as np
 import pytest
 import tensorling_ctypes as tl
 import tflite_writer
-from harness import (
-    F32,
-    I8,
-    I32,
-    U8,
-    check,
-    check_model,
-    expect_error,
-    expect_model_error,
-    quantized,
-    random,
-    rng,
-    run_ours,
-)
+from harness import check, check_model, expect_error, expect_model_error, quantized, run_ours
+from samples import F32, I8, I32, U8, random, rng
 from tflite_writer import Model, const, fed, one_op, options, out, pack, variable
 
 

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from harness import F16, F32, check, check_model, expect_error, expect_model_error, random, run_ours
+from harness import check, check_model, expect_error, expect_model_error, run_ours
+from samples import F16, F32, random
 from tflite_writer import Model, const, one_op, options, out
 
 HALF_TOLERANCE = 2e-3  # LiteRT may round each partial sum to float16.

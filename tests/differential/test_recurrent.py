@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from harness import F32, I8, I16, I32, U8, check, expect_error, random
+from harness import check, expect_error
+from samples import F32, I8, I16, I32, U8, random
 from tflite_writer import NONE, RELU, RELU6, RELU_N1_TO_1, TANH, const, frames, options, out, variable
 
 ACTIVATIONS = [NONE, RELU, RELU_N1_TO_1, RELU6, TANH]

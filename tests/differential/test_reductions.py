@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from harness import BOOL, F32, F64, I8, I16, I32, I64, U8, check, expect_error, quantized, random
+from harness import check, expect_error, quantized
+from samples import BOOL, F32, F64, I8, I16, I32, I64, U8, random
 from tflite_writer import const, fed, frames, options, out, type_code
 
 ZERO = {U8: 120, I8: -9, I16: 0}

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from harness import F32, I32, U8, check, expect_error, random, rng, run_ours
+from harness import check, expect_error, run_ours
+from samples import F32, I32, U8, random, rng
 from tflite_writer import const, fed, one_op, out
 
 

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
-from harness import F32, I32, I64, check, check_model, expect_error, expect_model_error, random
+from harness import check, check_model, expect_error, expect_model_error
+from samples import F32, I32, I64, random
 from tflite_writer import Model, options, out
 
 COMBINERS = ["STABLEHLO_ADD", "STABLEHLO_MULTIPLY", "STABLEHLO_MAXIMUM", "STABLEHLO_MINIMUM"]
