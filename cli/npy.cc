@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "base/checked.h"
-#include "cli/fields.h"
+#include "base/fields.h"
 #include "cli/files.h"
 
 namespace tl::cli {

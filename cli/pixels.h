@@ -5,10 +5,10 @@
 #include <span>
 #include <vector>
 
+#include "base/picture/picture.h"
 #include "cli/array.h"
 #include "cli/commands.h"
 #include "cli/metadata.h"
-#include "cli/picture.h"
 
 namespace tl::cli {
 

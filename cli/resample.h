@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "cli/picture.h"
+#include "base/picture/picture.h"
 
 namespace tl::cli {
 

@@ -2,7 +2,7 @@
 
 #include <zlib.h>
 
-#include "cli/fields.h"
+#include "base/fields.h"
 
 namespace tl::cli {
 namespace {

@@ -72,7 +72,6 @@ if(TENSORLING_BUILD_CLI)
 
   add_library(tensorling_cli_dependencies INTERFACE)
   target_include_directories(tensorling_cli_dependencies SYSTEM INTERFACE ${CLI11_INCLUDE_DIR} ${JSON_INCLUDE_DIR})
-  target_link_libraries(tensorling_cli_dependencies INTERFACE tensorling_jpeg tensorling_spng tensorling_zlib)
 endif()
 
 # ---- The tests: GTest::gtest and GTest::gtest_main ----

@@ -8,11 +8,13 @@ tensorling_add_third_party(tensorling_spng ${SPNG_SOURCE_DIR} spng.c)
 target_compile_definitions(tensorling_spng PUBLIC SPNG_STATIC)
 target_link_libraries(tensorling_spng PRIVATE tensorling_zlib)
 
-# The decoder alone, without the assembly routines, which would need NASM.
+# Without the assembly routines, which would need NASM.
 tensorling_add_third_party(tensorling_jpeg ${JPEG_SOURCE_DIR}
   jaricom.c jcomapi.c jdapimin.c jdapistd.c jdarith.c jdatasrc.c jdcoefct.c jdcolor.c jddctmgr.c jdhuff.c jdinput.c
   jdmainct.c jdmarker.c jdmaster.c jdmerge.c jdphuff.c jdpostct.c jdsample.c jerror.c jidctflt.c jidctfst.c jidctint.c
-  jidctred.c jmemmgr.c jmemnobs.c jquant1.c jquant2.c jsimd_none.c jutils.c)
+  jidctred.c jmemmgr.c jmemnobs.c jquant1.c jquant2.c jsimd_none.c jutils.c
+  jcapimin.c jcapistd.c jccoefct.c jccolor.c jcdctmgr.c jchuff.c jcinit.c jcmainct.c jcmarker.c jcmaster.c jcparam.c
+  jcphuff.c jcprepct.c jcsample.c jdatadst.c jfdctflt.c jfdctfst.c jfdctint.c)
 target_compile_definitions(tensorling_jpeg PRIVATE NO_GETENV NO_PUTENV)
 target_include_directories(tensorling_jpeg SYSTEM PUBLIC ${PROJECT_BINARY_DIR}/jpeg)
 block()

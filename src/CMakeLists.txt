@@ -4,7 +4,7 @@ target_link_libraries(tensorling_internal INTERFACE tensorling_options tensorlin
 
 # The engine is compiled once, and linked into each library.
 file(GLOB engine_sources CONFIGURE_DEPENDS
-  base/*.cc graph/*.cc ops/*.cc import/*.cc import/*/*.cc passes/*.cc cpu/*.cc cpu/layers/*.cc device/*.cc runtime/*.cc)
+  base/*.cc base/picture/*.cc graph/*.cc ops/*.cc import/*.cc import/*/*.cc passes/*.cc cpu/*.cc cpu/layers/*.cc device/*.cc runtime/*.cc)
 add_library(tensorling_engine STATIC ${engine_sources})
 target_link_libraries(tensorling_engine PUBLIC tensorling_internal ${CMAKE_DL_LIBS})
 tensorling_precompile(tensorling_engine)

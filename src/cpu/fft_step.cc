@@ -5,17 +5,21 @@
 #include "base/checked.h"
 #include "cpu/fast_steps.h"
 #include "cpu/fft_kernels.h"
-#include "ops/spectrum.h"
+#include "ops/fourier.h"
 
 namespace tl::cpu {
 
 // Takes the transforms of one row and a power of two, which is what a short-time spectrum is converted to.
 bool AccelerateFft(const PlanNode& node, const Context& context, Step& step) {
-  if (node.op().As<RealFft2d>() == nullptr) return false;
+  const auto* op = node.op().As<Fourier>();
+  if (op == nullptr || !op->real || op->inverse || op->dimensions == 0) return false;
   const PlanValue* x = node.inputs[0];
   const PlanValue* y = node.outputs[0];
-  const int64_t length = node.inputs[1]->IntegerAt(1);
-  if (x->shape[x->rank() - 2] != 1 || y->shape[y->rank() - 2] != 1) return false;
+  if (x->dtype != DType::kF32 || x->count() == 0) return false;
+  for (int axis = x->rank() - op->dimensions; axis < x->rank() - 1; ++axis) {
+    if (x->shape[axis] != 1 || y->shape[axis] != 1) return false;
+  }
+  const int64_t length = node.inputs[1]->IntegerAt(op->dimensions - 1);
   if (length < 4 || length > 1 << 16 || !std::has_single_bit(static_cast<uint64_t>(length))) return false;
 
   std::vector<float> roots;

@@ -6,74 +6,10 @@
 #include <numeric>
 
 #include "base/checked.h"
+#include "ops/boxes.h"
 
 namespace tl {
 namespace {
-
-struct Box {
-  float top;
-  float left;
-  float bottom;
-  float right;
-
-  float area() const { return (bottom - top) * (right - left); }
-};
-
-// Intersection over union.
-float Overlap(const Box& a, const Box& b) {
-  if (a.area() <= 0 || b.area() <= 0) return 0;
-  const float height = std::min(a.bottom, b.bottom) - std::max(a.top, b.top);
-  const float width = std::min(a.right, b.right) - std::max(a.left, b.left);
-  const float shared = std::max(height, 0.0F) * std::max(width, 0.0F);
-  return shared / (a.area() + b.area() - shared);
-}
-
-struct Candidate {
-  float score;  // Never NaN.
-  int32_t index;
-  int32_t compared = 0;  // With how many of the chosen boxes.
-};
-
-// Gives the best candidate first. Only those that are taken cost a logarithm.
-class Ranking {
- public:
-  explicit Ranking(std::vector<Candidate> candidates) : heap_(std::move(candidates)) {
-    std::ranges::make_heap(heap_, kIsWorse);
-  }
-
-  bool empty() const { return heap_.empty(); }
-
-  Candidate Take() {
-    std::ranges::pop_heap(heap_, kIsWorse);
-    const Candidate best = heap_.back();
-    heap_.pop_back();
-    return best;
-  }
-
-  void Add(const Candidate& candidate) {
-    heap_.push_back(candidate);
-    std::ranges::push_heap(heap_, kIsWorse);
-  }
-
- private:
-  static constexpr auto kIsWorse = [](const Candidate& a, const Candidate& b) {
-    return a.score != b.score ? a.score < b.score : a.index > b.index;
-  };
-
-  std::vector<Candidate> heap_;
-};
-
-void ClearOutputs(const RunContext& context) {
-  for (int i = 0; i < context.output_count(); ++i) {
-    std::fill_n(context.output(i).as<char>(), context.output(i).bytes(), 0);
-  }
-}
-
-Box BetweenCorners(const float* corners) {
-  const auto [top, bottom] = std::minmax(corners[0], corners[2]);
-  const auto [left, right] = std::minmax(corners[1], corners[3]);
-  return {top, left, bottom, right};
-}
 
 // The largest number, or the lowest finite one if all are NaN. Compilers vectorise the loops of fixed length.
 template <class T>
@@ -229,58 +165,6 @@ class Detector {
 };
 
 }  // namespace
-
-void NonMaxSuppression::Infer(InferContext& context) const {
-  context.ExpectInputs(soft ? 6 : 5);
-  for (int i = 0; i < context.input_count(); ++i) {
-    context.ExpectType(i, i == 2 ? DType::kI32 : DType::kF32);
-    Require(i < 2 || context.input(i).count() == 1, "input {} has shape {}, expected a scalar", i,
-            context.input(i).shape);
-  }
-  const auto count = CheckedCast<int32_t>(context.input(1, 1).count());
-  Require(context.input(0).shape == Shape{count, 4}, "the boxes have shape {}, expected [{}, 4]",
-          context.input(0).shape, count);
-  const int64_t most = context.input_value(2).IntegerAt(0);
-  Require(most >= 0, "it is to choose {} boxes", most);
-  context.SetOutput(0, DType::kI32, {most});
-  if (soft) context.SetOutput(1, DType::kF32, {most});
-  context.SetOutput(soft ? 2 : 1, DType::kI32, {});
-}
-
-void NonMaxSuppression::Run(RunContext& context) const {
-  const float* corners = context.input(0).as<float>();
-  const float* scores = context.input(1).as<float>();
-  const float overlap_limit = *context.input(3).as<float>();
-  const float score_limit = *context.input(4).as<float>();
-  const float sigma = soft ? *context.input(5).as<float>() : 0;
-  Require(sigma >= 0, "sigma is {}, expected 0 or more", sigma);
-  ClearOutputs(context);
-  std::vector<Candidate> candidates;
-  for (int32_t i = 0; i < context.input(1).count(); ++i) {
-    if (scores[i] > score_limit) candidates.push_back({scores[i], i});
-  }
-  std::vector<Box> chosen;
-  for (Ranking ranking(std::move(candidates)); std::ssize(chosen) < context.output(0).count() && !ranking.empty();) {
-    context.environment().CheckCancelled();
-    const Candidate next = ranking.Take();
-    const Box box = BetweenCorners(corners + int64_t{4} * next.index);
-    const auto count = static_cast<int32_t>(chosen.size());
-    float score = next.score;
-    for (int32_t other = count - 1; other >= next.compared && score > score_limit; --other) {
-      const float overlap = Overlap(box, chosen[other]);
-      if (sigma > 0) score *= std::exp(-0.5F / sigma * overlap * overlap);
-      if (overlap >= overlap_limit) score = score_limit;
-    }
-    if (score == next.score) {
-      context.output(0).as<int32_t>()[count] = next.index;
-      if (soft) context.output(1).as<float>()[count] = score;
-      chosen.push_back(box);
-    } else if (score > score_limit) {
-      ranking.Add({score, next.index, count});
-    }
-  }
-  *context.output(soft ? 2 : 1).as<int32_t>() = static_cast<int32_t>(chosen.size());
-}
 
 void DetectBoxes::Infer(InferContext& context) const {
   context.ExpectInputs(3);

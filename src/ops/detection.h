@@ -1,4 +1,3 @@
-// Ops that choose among overlapping boxes. Of equal scores, the box with the lower index comes first.
 #pragma once
 
 #include <array>
@@ -7,22 +6,10 @@
 
 namespace tl {
 
-// Inputs: boxes [N, 4] as two opposite corners, scores [N], and the scalars: the most boxes to choose, the overlap
-// (intersection over union) that suppresses a box, the score to exceed, and with `soft` the sigma of Soft-NMS.
-// Outputs: the indices, padded with zeros to the most; with `soft` their scores; and their number.
-struct NonMaxSuppression {
-  static constexpr std::string_view kName = "NonMaxSuppression";
-
-  bool soft = false;
-
-  void Infer(InferContext& context) const;
-  void Run(RunContext& context) const;
-};
-
 // The end of an SSD. Inputs, float32 or quantised to 8 bits: offsets [1, N, 4 or more], scores [1, N, classes] with or
 // without a first column for the background, and anchors [N, 4] as (y, x, height, width). Outputs, all float32:
 // boxes [1, M, 4] as (top, left, bottom, right), classes [1, M], scores [1, M] and the number of detections [1], where
-// M is max_detections * classes_per_detection.
+// M is max_detections * classes_per_detection. Of equal scores, the box with the lower index comes first.
 struct DetectBoxes {
   static constexpr std::string_view kName = "DetectBoxes";
 

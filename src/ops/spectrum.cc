@@ -10,7 +10,6 @@ namespace tl {
 namespace {
 
 constexpr int64_t kMaxMelBands = 4096;
-constexpr int64_t kMaxPrimeFactor = 257;
 
 template <class T>
 std::vector<T> Zeros(int64_t count) {
@@ -18,15 +17,6 @@ std::vector<T> Zeros(int64_t count) {
 }
 
 int64_t PaddedLength(int64_t window) { return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(window))); }
-
-// The transform takes time in proportion to its length times the length's largest prime factor.
-void CheckFactors(int64_t length) {
-  int64_t rest = length;
-  for (int64_t factor = 2; factor <= kMaxPrimeFactor; ++factor) {
-    while (rest % factor == 0) rest /= factor;
-  }
-  if (rest > 1) Unsupported("the length {} has a prime factor above {}", length, kMaxPrimeFactor);
-}
 
 double Mel(double hertz) { return 1127 * std::log1p(hertz / 700); }
 
@@ -87,51 +77,6 @@ std::vector<double> Cosines(int64_t rows, int64_t columns) {
 }
 
 }  // namespace
-
-void RealFft2d::Infer(InferContext& context) const {
-  context.ExpectInputs(2);
-  context.ExpectType(0, DType::kF32);
-  Shape shape = context.input(0).shape;
-  Require(shape.rank() >= 2, "its input has shape {}, expected rank 2 or more", shape);
-  Require(context.input(1, 1).count() == 2, "it has {} lengths, expected 2", context.input(1).count());
-  const int64_t height = context.input_value(1).IntegerAt(0);
-  const int64_t width = context.input_value(1).IntegerAt(1);
-  Require(height >= 1 && width >= 1 && height <= Fft::kMaxLength / width,
-          "the lengths are {} and {}, expected 1 to {} points in all", height, width, Fft::kMaxLength);
-  CheckFactors(height);
-  CheckFactors(width);
-  shape[shape.rank() - 2] = height;
-  shape[shape.rank() - 1] = width / 2 + 1;
-  context.SetOutput(0, DType::kC64, shape);
-}
-
-void RealFft2d::Run(RunContext& context) const {
-  const Tensor& input = context.input(0);
-  const int64_t input_height = input.shape[input.rank() - 2];
-  const int64_t input_width = input.shape.back();
-  const int64_t height = context.input(1).IntegerAt(0);
-  const int64_t width = context.input(1).IntegerAt(1);
-  const int64_t bins = width / 2 + 1;
-  Fft fft;
-  auto row = Zeros<double>(width);
-  auto row_spectra = Zeros<Fft::Complex>(height * bins);
-  auto column = Zeros<Fft::Complex>(height);
-  auto column_spectrum = column;
-  for (int64_t plane = 0; plane < input.shape.Count(0, input.rank() - 2); ++plane) {
-    context.environment().CheckCancelled();
-    for (int64_t y = 0; y < std::min(height, input_height); ++y) {
-      const float* samples = input.as<float>() + (plane * input_height + y) * input_width;
-      std::copy_n(samples, std::min(width, input_width), row.begin());
-      fft.Transform(row, &row_spectra[y * bins]);
-    }
-    auto* output = context.output().as<std::complex<float>>() + plane * height * bins;
-    for (int64_t x = 0; x < bins; ++x) {
-      for (int64_t y = 0; y < height; ++y) column[y] = row_spectra[y * bins + x];
-      fft.Transform(column, column_spectrum.data());
-      for (int64_t y = 0; y < height; ++y) output[y * bins + x] = std::complex<float>(column_spectrum[y]);
-    }
-  }
-}
 
 void Spectrogram::Infer(InferContext& context) const {
   context.ExpectInputs(1);

@@ -5,15 +5,6 @@
 
 namespace tl {
 
-// Inputs: float32 [..., H, W], and the two lengths to which its last axes are cut or padded with zeros. The output is
-// complex64 [..., length[0], length[1] / 2 + 1].
-struct RealFft2d {
-  static constexpr std::string_view kName = "RealFft2d";
-
-  void Infer(InferContext& context) const;
-  void Run(RunContext& context) const;
-};
-
 // [samples, channels] to [channels, frames, bins], through a periodic Hann window padded to a power of two.
 struct Spectrogram {
   static constexpr std::string_view kName = "Spectrogram";

@@ -54,9 +54,8 @@ def test_mfcc(bins, rate, how):
 
 def test_bad_spectra():
     x = random(F32, [1, 4, 9], 0, 1)
-    expect_error("lengths are 0 and 4", "RFFT2D", [x, [0, 4]], out(np.complex64))
+    expect_error("a length is -1", "RFFT2D", [x, [-1, 4]], out(np.complex64))
     expect_error("points in all", "RFFT2D", [x, [2**20, 2**20]], out(np.complex64))
-    expect_error("1000003 has a prime factor", "RFFT2D", [x, [1, 1000003]], out(np.complex64))
     expect_error("stride is 0", "AudioSpectrogram", [x[0]], out(F32), {"window_size": 4, "stride": 0})
     expect_error("above half the sample rate", "Mfcc", [x, [4000]], out(F32), mfcc_options())
     expect_error("sample rate is 0", "Mfcc", [x, [0]], out(F32), mfcc_options())

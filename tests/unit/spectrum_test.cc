@@ -1,18 +1,17 @@
-#include "ops/spectrum.h"
-
 #include "op_harness.h"
 #include "ops/elementwise.h"
+#include "ops/fourier.h"
 
 namespace tl::test {
 namespace {
 
 using enum DType;
 
-TEST(RealFft2d, FastKernels) {
+TEST(Fourier, FastKernels) {
   for (const int64_t length : {4, 8, 64, 512}) {
     for (const Shape& shape : {Shape{1, length}, Shape{37, 1, length - 1}, Shape{2, 8, 1, length + 3}}) {
       CheckOp({shape.ToString(),
-               RealFft2d{},
+               Fourier{.real = true, .dimensions = 2},
                {Random(kF32, shape), Constant(Ints({1, static_cast<double>(length)}))},
                {Like(kC64)},
                "",

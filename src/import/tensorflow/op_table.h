@@ -73,5 +73,9 @@ std::span<const OpEntry> ReductionOps();
 std::span<const OpEntry> ArrayOps();
 std::span<const OpEntry> IndexingOps();
 std::span<const OpEntry> MatrixOps();
+std::span<const OpEntry> ImageOps();
+std::span<const OpEntry> PictureOps();
+std::span<const OpEntry> SignalOps();
+std::span<const OpEntry> RandomOps();
 
 }  // namespace tl::tf

@@ -3,9 +3,11 @@
 #include "import/tflite/converters.h"
 #include "ops/control_flow.h"
 #include "ops/detection.h"
+#include "ops/fourier.h"
 #include "ops/lookup.h"
 #include "ops/random.h"
 #include "ops/spectrum.h"
+#include "ops/suppression.h"
 #include "ops/text_features.h"
 #include "ops/variable.h"
 
@@ -49,13 +51,14 @@ void ConvertHashtable(NodeContext& node) {
 // Each operator has a stream of its own. Upstream keeps only 32 bits of a seed.
 RandomStream StreamOf(NodeContext& node) {
   const Table options = node.Options("RandomOptions");
-  return {fmt::format("random/{}/{}", node.graph_index(), node.output()), static_cast<int32_t>(options.Get<int64_t>(0)),
-          static_cast<int32_t>(options.Get<int64_t>(1))};
+  return {.name = fmt::format("random/{}/{}", node.graph_index(), node.output()),
+          .seed = static_cast<int32_t>(options.Get<int64_t>(0)),
+          .seed2 = static_cast<int32_t>(options.Get<int64_t>(1))};
 }
 
 template <RandomFill::Distribution kDistribution>
 void ConvertRandomFill(NodeContext& node) {
-  node.Emit(RandomFill{kDistribution, StreamOf(node)});
+  node.Emit(RandomFill{.distribution = kDistribution, .stream = StreamOf(node), .contiguous = true});
 }
 
 void ConvertLshProjection(NodeContext& node) {
@@ -137,7 +140,7 @@ constexpr Converter kConverters[] = {
     {"RANDOM_UNIFORM", ConvertRandomFill<RandomFill::Distribution::kUniform>},
     {"RANDOM_STANDARD_NORMAL", ConvertRandomFill<RandomFill::Distribution::kNormal>},
     {"MULTINOMIAL", [](NodeContext& node) { node.Emit(Multinomial{StreamOf(node)}); }},
-    {"RFFT2D", ConvertPlain<RealFft2d>},
+    {"RFFT2D", [](NodeContext& node) { node.Emit(Fourier{.real = true, .dimensions = 2}); }},
     {"NON_MAX_SUPPRESSION_V4", ConvertPlain<NonMaxSuppression>},
     {"NON_MAX_SUPPRESSION_V5", [](NodeContext& node) { node.Emit(NonMaxSuppression{.soft = true}); }},
     {"TFLite_Detection_PostProcess", ConvertDetection},

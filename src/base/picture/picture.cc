@@ -1,21 +1,27 @@
-#include "cli/picture.h"
+#include "base/picture/picture.h"
 
+#include "base/fields.h"
 #include "base/memory.h"
-#include "cli/fields.h"
 
-namespace tl::cli {
+namespace tl {
 
-void Picture::CheckSize(int64_t width, int64_t height) {
+void Picture::CheckSize(int64_t width, int64_t height, int64_t frames) {
   Require(width > 0 && height > 0, "a picture of {} x {} has no pixels", width, height);
   Require(width <= kMaxSide && height <= kMaxSide && width * height <= kMaxPixels,
           "the picture is {} x {}; the limit is {} megapixels, and {} on a side", width, height, kMaxPixels / 1'000'000,
           kMaxSide);
+  Require(frames <= kMaxPixels / (width * height), "the picture has {} frames of {} x {}; the limit is {} megapixels",
+          frames, width, height, kMaxPixels / 1'000'000);
 }
 
-Picture::Picture(int64_t width, int64_t height, int channels)
-    : width_(static_cast<int>(width)), height_(static_cast<int>(height)), channels_(channels) {
-  CheckSize(width, height);
-  pixels_ = Allocate(width * height * channels);
+Picture::Picture(int64_t width, int64_t height, int channels, int sample_bytes, int64_t frames)
+    : width_(static_cast<int>(width)),
+      height_(static_cast<int>(height)),
+      channels_(channels),
+      sample_bytes_(sample_bytes),
+      frames_(static_cast<int>(frames)) {
+  CheckSize(width, height, frames);
+  pixels_ = Allocate(width * height * channels * sample_bytes * frames);
 }
 
 void Picture::ReadExif(std::string_view exif) {
@@ -52,10 +58,10 @@ std::string_view PictureFormat(std::string_view file) {
 Picture DecodePicture(std::string_view file) {
   const std::string_view format = PictureFormat(file);
   if (format == "JPEG") return DecodeJpeg(file);
-  if (format == "PNG") return DecodePng(file);
+  if (format == "PNG") return DecodePng(file, 4);
   Require(!file.empty(), "the file is empty");
   Require(!format.empty(), "it is not a JPEG or PNG picture");
   Unsupported("it is in {} format; save it as JPEG or PNG", format);
 }
 
-}  // namespace tl::cli
+}  // namespace tl

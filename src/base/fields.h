@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 
-namespace tl::cli {
+namespace tl {
 
 // Checked reads at offsets that come from a file.
 class Fields {
@@ -34,4 +34,4 @@ class Fields {
   bool big_endian_;
 };
 
-}  // namespace tl::cli
+}  // namespace tl
