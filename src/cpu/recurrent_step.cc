@@ -2,6 +2,7 @@
 #include "cpu/fast_steps.h"
 #include "ops/lstm.h"
 #include "ops/rnn.h"
+#include "ops/traced_lstm.h"
 
 namespace tl::cpu {
 
@@ -11,6 +12,8 @@ bool AccelerateRecurrent(const PlanNode& node, const Context& context, Step& ste
     step = lstm->Compile(node, compile);
   } else if (const auto* rnn = node.op().As<Rnn>()) {
     step = rnn->Compile(node, compile);
+  } else if (const auto* traced = node.op().As<TracedLstm>()) {
+    step = traced->Compile(node, compile);
   } else {
     return false;
   }

@@ -72,13 +72,7 @@ ValueId AsFloat32(Builder& graph, ValueId x) {
   return graph.CastTo(DType::kF32, x);
 }
 
-ValueId ReshapedTo(Builder& graph, ValueId x, const std::vector<ValueId>& sizes) {
-  return graph.Compute(Reshape{}, {x, graph.Compute(Pack{}, sizes)});
-}
-
-ValueId Reduced(Builder& graph, Reduce::Kind kind, ValueId x, const std::vector<int64_t>& axes, bool keep_dims) {
-  return graph.Compute(Reduce{kind, keep_dims}, {x, graph.Integers(axes)});
-}
+namespace {
 
 ValueId Activated(NodeContext& node, std::string_view name, ValueId x) {
   using enum Unary::Kind;
@@ -99,8 +93,6 @@ ValueId Activated(NodeContext& node, std::string_view name, ValueId x) {
   }
   Unsupported("the fused op {} is unknown", name);
 }
-
-namespace {
 
 // Channels last and float32, as are the next two.
 ValueId Convolved(NodeContext& node, const ImageFormat& format, ValueId x, ValueId filter) {

@@ -3,14 +3,10 @@
 #include <numeric>
 
 #include "import/tensorflow/layer_parts.h"
-#include "ops/concat.h"
-#include "ops/enumerate.h"
 #include "ops/gather.h"
 #include "ops/normalize.h"
 #include "ops/patches.h"
-#include "ops/reshape.h"
 #include "ops/softmax.h"
-#include "ops/tile.h"
 #include "ops/transpose.h"
 
 namespace tl::tf {
@@ -23,7 +19,7 @@ ValueId PooledBy(Builder& graph, Pool::Kind kind, ValueId x, const PoolWindow& w
   if (kind == Pool::Kind::kMax && (IsInteger(type) || type == DType::kF64)) {
     const Patches patches{{window.rows, window.columns}, {window.height, window.width}};
     const ValueId least = graph.Scalar(type, -std::numeric_limits<double>::infinity());
-    return Reduced(graph, Reduce::Kind::kMax, graph.Compute(patches, {x, least}), {3});
+    return Reduced(graph, Reduce::Kind::kMax, graph.Compute(patches, {x, least}), graph.Integers({3}));
   }
   return graph.CastTo(type, graph.Compute(Pool{kind, window}, {AsFloat32(graph, x)}));
 }
@@ -39,7 +35,7 @@ ValueId PooledWith(NodeContext& node, const ImageFormat& format, Pool::Kind kind
     node.Ignore({"padding", "explicit_paddings"});
     const ValueId runs = graph.Div(graph.SizeAt(x, 3), graph.Integer(run));
     x = ReshapedTo(graph, x, {graph.SizeAt(x, 0), graph.SizeAt(x, 1), graph.SizeAt(x, 2), runs, graph.Integer(run)});
-    return Reduced(graph, Reduce::Kind::kMax, x, {4});
+    return Reduced(graph, Reduce::Kind::kMax, x, graph.Integers({4}));
   }
   const std::vector<int64_t> sizes = format.Spatial("ksize", ksize);
   const std::vector<Window> w = format.Windows(format.Spatial("strides", strides));
@@ -94,9 +90,9 @@ void ConvertBiasAdd(NodeContext& node) {
   }
   if (ImageFormat(node, 2).channels_first()) {
     const std::optional<int64_t> evident = EvidentRank(graph, x);
-    const ValueId rank = evident ? graph.Integer(*evident) : graph.Compute(RankOf{}, {x}, DType::kI64);
-    const ValueId ones = graph.Compute(Fill{}, {graph.Sub(rank, graph.Integers({2})), graph.Integer(1)}, DType::kI64);
-    bias = graph.Compute(Reshape{}, {bias, graph.Compute(Concat{}, {graph.ShapeOf(bias), ones})});
+    const ValueId rank = evident ? graph.Integer(*evident) : RankAsScalar(graph, x);
+    const ValueId ones = Filled(graph, graph.Sub(rank, graph.Integers({2})), graph.Integer(1));
+    bias = ReshapedTo(graph, bias, {graph.ShapeOf(bias), ones});
   }
   node.Return(graph.Add(x, bias));
 }
@@ -141,7 +137,7 @@ struct Statistics {
 Statistics Updated(NodeContext& node, ValueId x, const Statistics& batch) {
   Builder& graph = node.graph;
   const auto number = [&](double value) { return graph.Scalar(DType::kF32, value); };
-  const ValueId elements = graph.CastTo(DType::kF32, Reduced(graph, Reduce::Kind::kProd, graph.ShapeOf(x), {0}));
+  const ValueId elements = graph.CastTo(DType::kF32, ProductOfList(graph, graph.ShapeOf(x)));
   const ValueId count = graph.Div(elements, graph.CastTo(DType::kF32, graph.SizeAt(x, -1)));
   const ValueId freedom = graph.Apply(Binary::Kind::kMaximum, graph.Sub(count, number(1)), number(1));
   const float factor = node.Float("exponential_avg_factor", 1);
@@ -162,9 +158,9 @@ void ConvertFusedBatchNorm(NodeContext& node) {
   if (node.Bool("is_training", true)) {
     std::vector<int64_t> axes(spatial_axes + 1);
     std::iota(axes.begin(), axes.end(), 0);
-    used.mean = Reduced(graph, Reduce::Kind::kMean, x, axes);
-    used.variance =
-        Reduced(graph, Reduce::Kind::kMean, graph.Apply(Binary::Kind::kSquaredDifference, x, used.mean), axes);
+    used.mean = Reduced(graph, Reduce::Kind::kMean, x, graph.Integers(axes));
+    used.variance = Reduced(graph, Reduce::Kind::kMean, graph.Apply(Binary::Kind::kSquaredDifference, x, used.mean),
+                            graph.Integers(axes));
     running = Updated(node, x, used);
   }
   const float epsilon = node.Float("epsilon", 1e-4F);
@@ -195,13 +191,14 @@ void ConvertSoftmax(NodeContext& node) {
 void ConvertL2Loss(NodeContext& node) {
   Builder& graph = node.graph;
   const ValueId squares = graph.Apply(Unary::Kind::kSquare, graph.Reshaped(node.input(0), {-1}));
-  node.Return(graph.Mul(Reduced(graph, Reduce::Kind::kSum, squares, {0}), graph.Scalar(node.output_type(), 0.5)));
+  node.Return(graph.Mul(Reduced(graph, Reduce::Kind::kSum, squares, graph.Integers({0})),
+                        graph.Scalar(node.output_type(), 0.5)));
 }
 
 void ConvertCrossEntropy(NodeContext& node) {
   Builder& graph = node.graph;
   const ValueId logarithms = graph.Compute(Softmax{.log = true}, {node.input(0)});
-  const ValueId gain = Reduced(graph, Reduce::Kind::kSum, graph.Mul(logarithms, node.input(1)), {1});
+  const ValueId gain = Reduced(graph, Reduce::Kind::kSum, graph.Mul(logarithms, node.input(1)), graph.Integers({1}));
   node.Return(
       {graph.Apply(Unary::Kind::kNeg, gain), graph.Sub(graph.Compute(Softmax{}, {node.input(0)}), node.input(1))});
 }
@@ -211,9 +208,8 @@ void ConvertSparseCrossEntropy(NodeContext& node) {
   const ValueId logits = node.input(0);
   const ValueId labels = graph.CastTo(DType::kI64, node.input(1));
   const ValueId gain = graph.Compute(Gather{1, 1}, {graph.Compute(Softmax{.log = true}, {logits}), labels});
-  const ValueId classes = graph.Compute(Range{}, {graph.Integer(0), graph.SizeAt(logits, 1), graph.Integer(1)});
-  const ValueId hits =
-      graph.Apply(Compare::Kind::kEqual, graph.Compute(ExpandDims{}, {labels, graph.Integer(1)}), classes);
+  const ValueId classes = Counting(graph, graph.SizeAt(logits, 1));
+  const ValueId hits = graph.Apply(Compare::Kind::kEqual, Expanded(graph, labels, 1), classes);
   node.Return({graph.Apply(Unary::Kind::kNeg, gain),
                graph.Sub(graph.Compute(Softmax{}, {logits}), graph.CastTo(node.output_type(), hits))});
 }

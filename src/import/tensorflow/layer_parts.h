@@ -4,9 +4,9 @@
 #include <string_view>
 #include <vector>
 
+#include "import/compose.h"
 #include "import/tensorflow/node_context.h"
 #include "ops/pool.h"
-#include "ops/reduce.h"
 
 namespace tl::tf {
 
@@ -40,19 +40,11 @@ class ImageFormat {
 // Layers compute in float32. Integers, which it would round, are Unsupported.
 ValueId AsFloat32(Builder& graph, ValueId x);
 
-// `x` in the shape that these int64 scalars give.
-ValueId ReshapedTo(Builder& graph, ValueId x, const std::vector<ValueId>& sizes);
-
-ValueId Reduced(Builder& graph, Reduce::Kind kind, ValueId x, const std::vector<int64_t>& axes, bool keep_dims = false);
-
 // Channels last, with the window that the attributes `ksize` and `strides` give.
 ValueId Pooled(NodeContext& node, const ImageFormat& format, Pool::Kind kind, ValueId x);
 
 // (x - mean) * scale / sqrt(variance + epsilon) + offset along the last axis. `scale` may be kNoValue.
 ValueId BatchNormalized(Builder& graph, ValueId x, ValueId scale, ValueId offset, ValueId mean, ValueId variance,
                         float epsilon);
-
-// Applies an activation that a fused op names.
-ValueId Activated(NodeContext& node, std::string_view name, ValueId x);
 
 }  // namespace tl::tf

@@ -10,7 +10,8 @@ namespace {
 constexpr int64_t kMaxListLength = 1 << 20;
 
 constexpr std::span<const OpEntry> (*kFamilies[])() = {
-    CoreOps, MathOps, ReductionOps, ArrayOps, IndexingOps, MatrixOps, ImageOps, PictureOps, SignalOps, RandomOps,
+    CoreOps,  ConvolutionOps, LayerOps,  QuantizedOps, RecurrentOps, MathOps,   ReductionOps,
+    ArrayOps, IndexingOps,    MatrixOps, ImageOps,     PictureOps,   SignalOps, RandomOps,
 };
 
 // Takes the text before the first `separator` off the front, or all of it.

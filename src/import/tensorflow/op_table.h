@@ -63,6 +63,8 @@ std::vector<DataType> OutputTypes(const NodeDef& node);
 std::span<const OpEntry> CoreOps();
 std::span<const OpEntry> ConvolutionOps();
 std::span<const OpEntry> LayerOps();
+std::span<const OpEntry> QuantizedOps();
+std::span<const OpEntry> RecurrentOps();
 std::span<const OpEntry> ExampleOps();
 std::span<const OpEntry> ListOps();
 std::span<const OpEntry> SparseOps();
