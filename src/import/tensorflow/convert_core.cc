@@ -134,7 +134,6 @@ constexpr OpEntry kOps[] = {
     {"Placeholder PlaceholderV2", "-> output: dtype", ConvertPlaceholder},
     {"PlaceholderWithDefault", "input: dtype -> output: dtype", ConvertIdentity},
     {"Identity Snapshot StopGradient PreventGradient GuaranteeConst", "input: T -> output: T", ConvertIdentity},
-    {"DeepCopy", "x: T -> y: T", ConvertIdentity},
     {"RefIdentity", "input: &T -> output: &T", ConvertIdentity},
     {"IdentityN", "input: *T -> output: *T", ConvertIdentity},
     {"NoOp", "->", ConvertIdentity},
