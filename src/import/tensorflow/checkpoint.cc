@@ -124,8 +124,7 @@ Checkpoint::Checkpoint(std::string prefix) : prefix_(std::move(prefix)) {
   if (shard != std::string::npos && prefix_.size() - shard == kShard.size()) prefix_.resize(shard);
   if (prefix_.ends_with(".index")) prefix_.resize(prefix_.rfind('.'));
   WithContext(prefix_ + ".index", [&] {
-    index_ = ReadFile(prefix_ + ".index");
-    entries_ = ReadSortedTable(proto::View(index_));
+    entries_ = ReadSortedTable(proto::View(ReadFile(prefix_ + ".index")));
     const auto header = entries_.find("");
     Require(header != entries_.end(), "it has no header");
     shard_count_ = IntegerField(header->second, 1);

@@ -32,8 +32,7 @@ class Checkpoint {
   Tensor Assemble(std::string_view name, const Entry& entry);
 
   std::string prefix_;
-  Bytes index_;
-  std::map<std::string, std::string_view, std::less<>> entries_;
+  std::map<std::string, std::string, std::less<>> entries_;
   int64_t shard_count_ = 0;
   std::map<int64_t, Bytes> shards_;
   std::map<std::string, Tensor, std::less<>> assembled_;  // Those that are stored in slices.

@@ -12,7 +12,7 @@ namespace {
 
 using proto::TakeBytes;
 using proto::TakeVarint;
-using Table = std::map<std::string, std::string_view, std::less<>>;
+using Table = std::map<std::string, std::string, std::less<>>;
 
 constexpr size_t kFooterSize = 48;
 constexpr std::string_view kMagic = "\x57\xfb\x80\x8b\x24\x75\x47\xdb";
@@ -38,6 +38,33 @@ uint32_t Word(const char* bytes) {
   return word;
 }
 
+// After the expanded size come literals and copies of earlier bytes, each led by a tag whose low bits give its kind.
+std::string ExpandSnappy(std::string_view packed) {
+  const auto take_number = [&](unsigned size) {
+    uint32_t number = 0;
+    std::memcpy(&number, TakeBytes(packed, size).data(), size);
+    return uint64_t{number};
+  };
+  const uint64_t size = TakeVarint(packed);
+  std::string bytes;
+  while (!packed.empty()) {
+    const auto tag = static_cast<unsigned>(take_number(1));
+    const unsigned kind = tag & 3;
+    const unsigned rest = tag >> 2;
+    if (kind == 0) {
+      bytes += TakeBytes(packed, (rest < 60 ? rest : take_number(rest - 59)) + 1);
+      continue;
+    }
+    const uint64_t distance = kind == 1 ? (rest >> 3 << 8) + take_number(1) : take_number(2 * (kind - 1));
+    Require(distance > 0 && distance <= bytes.size(), "a compressed block is damaged");
+    for (unsigned left = kind == 1 ? (rest & 7) + 4 : rest + 1; left > 0; --left) {
+      bytes += bytes[bytes.size() - static_cast<size_t>(distance)];
+    }
+  }
+  Require(bytes.size() == size, "a compressed block is damaged");
+  return bytes;
+}
+
 // Adds the entries of the block that `handle` points to, and gives the offset of its end.
 uint64_t ReadBlock(std::string_view file, std::string_view handle, uint64_t least_offset, Table& table) {
   const uint64_t offset = TakeVarint(handle);
@@ -47,7 +74,9 @@ uint64_t ReadBlock(std::string_view file, std::string_view handle, uint64_t leas
   const uint64_t end = offset + block.size();
   const std::string_view trailer = TakeBytes(file, 5);
   CheckMaskedCrc(ExtendCrc32c(ExtendCrc32c(0, block), trailer.substr(0, 1)), Word(&trailer[1]));
-  if (trailer[0] != 0) Unsupported("a compressed index is not implemented");
+  Require(trailer[0] == 0 || trailer[0] == 1, "a block has an unknown compression");
+  const std::string expanded = trailer[0] == 1 ? ExpandSnappy(block) : std::string();
+  if (trailer[0] == 1) block = expanded;
   Require(block.size() >= 4, "a block has {} bytes", block.size());
   const uint64_t restart_bytes = (uint64_t{Word(&block[block.size() - 4])} + 1) * 4;
   Require(restart_bytes <= block.size(), "a block is damaged");

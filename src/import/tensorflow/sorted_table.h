@@ -8,8 +8,7 @@
 
 namespace tl::tf {
 
-// The values point into `file`.
-std::map<std::string, std::string_view, std::less<>> ReadSortedTable(std::string_view file);
+std::map<std::string, std::string, std::less<>> ReadSortedTable(std::string_view file);
 
 uint32_t ExtendCrc32c(uint32_t crc, std::string_view bytes);
 
