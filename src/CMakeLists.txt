@@ -49,3 +49,4 @@ endforeach()
 tensorling_ship_library(tensorling EXPORTS ../include/tensorling/tensorling.h DESCRIPTION "Tensorling's C API")
 
 add_subdirectory(api/tflite)
+add_subdirectory(api/tensorflow)

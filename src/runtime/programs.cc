@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "ops/checks.h"
 #include "ops/variable.h"
 
 namespace tl {
@@ -10,6 +11,14 @@ namespace {
 // Each program may hold its own copy of the weights. Together they may have this much, or thrice the largest's.
 constexpr int64_t kFreeBytes = int64_t{128} << 20;
 constexpr size_t kMostPrograms = 64;
+
+bool UsesState(const Module& module) {
+  const auto uses_state = [](const Node& node) {
+    return node.op.traits().stateful && node.op.Subgraphs().empty() && node.op.As<Assert>() == nullptr;
+  };
+  return std::ranges::any_of(module.graphs,
+                             [&](const Graph& graph) { return std::ranges::any_of(graph.nodes, uses_state); });
+}
 
 }  // namespace
 
@@ -31,6 +40,7 @@ Program& Programs::For(int entry, const Request& request, std::span<const Tensor
   program.module = &program.lowered->module;
   program.executors.resize(program.module->graphs.size());
   program.constant_bytes = program.lowered->ConstantBytes();
+  program.uses_state = UsesState(*program.module);
   FindVariables(program);
   programs_.push_front(std::move(program));
   Trim();

@@ -22,6 +22,7 @@ struct Program {
   int entry = 0;                           // The graph that declares its inputs and outputs.
   std::vector<const Variable*> variables;  // In the order of `lowered->variables`.
   int64_t constant_bytes = 0;
+  bool uses_state = false;
 };
 
 // What a session has had a source lower, within bounds on their number and their weights.

@@ -93,9 +93,14 @@ const Signature& Session::Open(const Signature& base, std::vector<std::string> i
 
 const Graph& Session::graph(int index) const { return *entries_.at(index).graph; }
 
-void Session::ResetState() {
-  resources_.Reset(model_->initial_state());
+void Session::ResetState(const Resources& state) {
+  resources_.Reset(state);
   programs_.FindVariablesAgain();
+}
+
+bool Session::UsesState(int graph, std::span<const Tensor> inputs) {
+  const FloatMode mode;
+  return programs_.For(graph, entries_.at(graph).request, inputs).uses_state;
 }
 
 std::vector<std::optional<Shape>> Session::OutputShapes(int graph, std::span<const Tensor> inputs) {

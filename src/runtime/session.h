@@ -46,7 +46,11 @@ class Session final : private Environment {
   void SetCheckpoint(std::function<void()> checkpoint) { checkpoint_ = std::move(checkpoint); }
 
   Resources& resources() override { return resources_; }
-  void ResetState();
+  void ResetState() { ResetState(model_->initial_state()); }
+  void ResetState(const Resources& state);
+
+  // For a model with a source: whether this run would touch any state but the variables that it takes for constants.
+  bool UsesState(int graph, std::span<const Tensor> inputs);
 
   void SetProfiling(bool enable);
   const Profiler& profiler() const { return profiler_; }

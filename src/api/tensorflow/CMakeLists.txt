@@ -1,0 +1,20 @@
+# TensorFlow's C API, under both of the names that programs link. The C++ API is in headers above it.
+file(GLOB sources CONFIGURE_DEPENDS *.cc)
+add_library(tensorflow_api OBJECT ${sources})
+target_link_libraries(tensorflow_api PRIVATE tensorling_engine)
+tensorling_precompile(tensorflow_api)
+if(NOT MSVC)
+  # Only the path of a run needs speed, and the rest is smaller and quicker to build this way.
+  list(FILTER sources EXCLUDE REGEX "/(runner|tensor)\\.cc$")
+  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+endif()
+
+function(tensorling_add_tensorflow_library name description)
+  add_library(${name} SHARED $<TARGET_OBJECTS:tensorflow_api>)
+  target_link_libraries(${name} PRIVATE tensorling_engine)
+  target_include_directories(${name} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  tensorling_ship_library(${name} EXPORTS exports.txt DESCRIPTION "${description}")
+endfunction()
+
+tensorling_add_tensorflow_library(tensorflow "TensorFlow's C API, by Tensorling")
+tensorling_add_tensorflow_library(tensorflow_cc "TensorFlow's C++ API, by Tensorling")
