@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <optional>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "cpu/fast_steps.h"
+#include "cpu/layer_norm_step.h"
 #include "cpu/layers/region.h"
 #include "ops/pool.h"
 
@@ -42,6 +44,12 @@ class Compiler {
   Step& StepAt(const PlanNode& node) { return steps_[&node - nodes_.data()]; }
 
   void Add(const PlanNode& node) {
+    if (fused_.contains(&node)) return;
+    if (auto norm = LayerNormStep::Find(nodes_.subspan(&node - nodes_.data()), context_)) {
+      fused_.insert(norm->nodes.begin(), norm->nodes.end());
+      StepAt(*norm->nodes.back()) = std::move(norm->step);
+      return;
+    }
     const auto is_empty = [](const PlanValue* value) { return value != nullptr && value->count() == 0; };
     if (std::ranges::any_of(node.inputs, is_empty) || std::ranges::any_of(node.outputs, is_empty)) {
       StepAt(node) = PortableStep(node);
@@ -108,6 +116,7 @@ class Compiler {
   std::span<const PlanNode> nodes_;
   Context context_;
   std::vector<Step> steps_;
+  std::unordered_set<const PlanNode*> fused_;
   std::vector<Chain> chains_;
   std::unordered_map<const PlanValue*, size_t> open_;
 };

@@ -58,6 +58,9 @@ struct RowKernels {
 
   void (*l2_normalize)(const Matrix& x, float epsilon, float* y);
 
+  // (x - mean) / sqrt(variance + epsilon) * scale + offset, with a scale and an offset for each column.
+  void (*layer_norm)(const Matrix& x, float epsilon, const float* scale, const float* offset, float* y);
+
   // For a bias above 0 and an alpha that is not negative. The scratch has width + 2 * radius elements.
   void (*local_response)(const Matrix& x, const LocalResponseNormalize& op, float* scratch, float* y);
 };

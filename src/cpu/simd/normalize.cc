@@ -104,6 +104,32 @@ HWY_FLATTEN void L2Norm(const Matrix& x, float epsilon, float* y) {
   }
 }
 
+// The centred row is itself summed, which makes up for the rounding of a mean that is far from 0.
+HWY_FLATTEN void LayerNorm(const Matrix& x, float epsilon, const float* scale, const float* offset, float* y) {
+  const auto* data = static_cast<const float*>(x.data);
+  const int64_t width = x.width;
+  const Floats share = Splat(1 / static_cast<float>(width));
+  const auto mean_of = [&](Floats sums) HWY_ATTR { return hn::Mul(hn::SumOfLanes(kFloats, sums), share); };
+  for (int64_t row = 0; row < x.rows; ++row, data += width, y += width) {
+    Floats sums = Splat(0);
+    ForVectors(width, [&](auto at) HWY_ATTR { sums = hn::Add(sums, at.Load(kFloats, data)); });
+    const Floats mean = mean_of(sums);
+    Floats squares = sums = Splat(0);
+    ForVectors(width, [&](auto at) HWY_ATTR {
+      const Floats centered = at.Or(hn::Sub(at.Load(kFloats, data), mean), Splat(0));
+      sums = hn::Add(sums, centered);
+      squares = hn::MulAdd(centered, centered, squares);
+    });
+    const Floats error = mean_of(sums);
+    const Floats variance = AtLeast(hn::NegMulAdd(error, error, mean_of(squares)), Splat(0));
+    const Floats factor = hn::Div(Splat(1), hn::Sqrt(hn::Add(variance, Splat(epsilon))));
+    ForVectors(width, [&](auto at) HWY_ATTR {
+      const Floats standard = hn::Mul(hn::Sub(hn::Sub(at.Load(kFloats, data), mean), error), factor);
+      at.Store(hn::MulAdd(standard, at.Load(kFloats, scale), at.Load(kFloats, offset)), y);
+    });
+  }
+}
+
 // base^-beta. Nearly all models have one of the two exponents that roots give.
 HWY_INLINE Floats InversePower(Floats base, float beta) {
   if (beta != 0.5F && beta != 0.75F) return Exp(hn::Mul(Log(base), Splat(-beta)));
@@ -134,4 +160,5 @@ TL_EXPORT_KERNELS(RowKernels, {.softmax = FloatSoftmax<false>,
                                .log_softmax = FloatSoftmax<true>,
                                .byte_softmax = SoftmaxOfBytes,
                                .l2_normalize = L2Norm,
+                               .layer_norm = LayerNorm,
                                .local_response = LocalResponse})
