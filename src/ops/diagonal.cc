@@ -29,16 +29,18 @@ struct Band {
   int64_t rows_skipped() const { return std::max<int64_t>(-high, 0); }
   int64_t columns_skipped() const { return std::max<int64_t>(low, 0); }
 
-  Shape RowsOf(const Shape& matrices) const {
+  void ExpectWithin(const Shape& matrices) const {
     Require(matrices.rank() >= 2, "the input has shape {}, expected matrices", matrices);
-    const int64_t height = matrices[matrices.rank() - 2];
-    const int64_t width = matrices.back();
     for (const int64_t k : {low, high}) {
-      Require(k == 0 || (k > -height && k < width), "matrices {} have no diagonal {}", matrices, k);
+      Require(k == 0 || (k > -matrices[matrices.rank() - 2] && k < matrices.back()), "matrices {} have no diagonal {}",
+              matrices, k);
     }
+  }
+
+  Shape RowsOf(const Shape& matrices) const {
     Shape rows = matrices.Part(0, matrices.rank() - 2);
     if (count() > 1) rows.Append(count());
-    rows.Append(std::min(height - rows_skipped(), width - columns_skipped()));
+    rows.Append(std::min(matrices[matrices.rank() - 2] - rows_skipped(), matrices.back() - columns_skipped()));
     return rows;
   }
 
@@ -98,6 +100,7 @@ void DiagonalBand::Infer(InferContext& context) const {
   const Band band(context.input_value(1));
   context.ExpectType(2, x.dtype);
   if (kind != Kind::kSet) ExpectElement(context, 2);
+  if (kind != Kind::kMake) band.ExpectWithin(x.shape);
   if (kind == Kind::kGet) return context.SetOutput(0, x.dtype, band.RowsOf(x.shape));
   const Shape& rows = context.input(kind == Kind::kSet ? 2 : 0).shape;
   const Shape matrices =
@@ -117,7 +120,7 @@ void DiagonalBand::Copies(const CopyContext& context) const {
   const int64_t longest = band.RowsOf(matrices).back();
   if (matrices.count() == 0) return;
   kind == Kind::kSet ? context.EmitInput() : context.EmitFill(2, true);
-  for (int64_t k = band.low; k <= band.high; ++k) {
+  for (int64_t k = band.low; k <= band.high && longest > 0; ++k) {
     const int64_t length = std::min(height + std::min<int64_t>(k, 0), width - std::max<int64_t>(k, 0));
     const int64_t in_matrix = k >= 0 ? k : -k * width;
     const int64_t in_rows = (band.high - k) * longest + ((k > 0 ? right_above : right_below) ? longest - length : 0);
