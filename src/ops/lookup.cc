@@ -3,29 +3,8 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "ops/variable.h"
-
 namespace tl {
 namespace {
-
-struct Table final : Resource {
-  Tensor keys;  // `data` is null until the table is filled.
-  Tensor values;
-  std::unordered_map<std::string_view, int64_t> rows;
-};
-
-std::string_view KeyAt(const Tensor& keys, int64_t index) {
-  if (keys.dtype == DType::kString) return keys.as<StringRef>()[index].view();
-  const int64_t size = SizeOf(keys.dtype);
-  return {keys.as<char>() + index * size, static_cast<size_t>(size)};
-}
-
-void ExpectHandleAndKeys(const InferContext& context) {
-  context.ExpectInputs(3);
-  ExpectHandle(context);
-  const DType dtype = context.input(1).dtype;
-  Require(IsInteger(dtype) || dtype == DType::kString, "the keys are {}, expected integers or strings", dtype);
-}
 
 // The row of the output that entry `entry` of a sparse tensor adds to.
 int64_t BucketOf(const Tensor& places, int64_t entry, const Shape& output) {
@@ -40,56 +19,6 @@ int64_t BucketOf(const Tensor& places, int64_t entry, const Shape& output) {
 }
 
 }  // namespace
-
-void TableImport::Infer(InferContext& context) const {
-  ExpectHandleAndKeys(context);
-  Require(context.input(1).shape == context.input(2).shape, "the keys have shape {}, and the values {}",
-          context.input(1).shape, context.input(2).shape);
-}
-
-void TableImport::Run(RunContext& context) const {
-  auto& table = ResourceOf<Table>(context);
-  if (table.keys.data != nullptr) return;
-  Table filled;
-  filled.keys = context.input(1).Clone();
-  filled.values = context.input(2).Clone();
-  for (int64_t row = 0; row < filled.keys.count(); ++row) filled.rows.emplace(KeyAt(filled.keys, row), row);
-  table = std::move(filled);
-}
-
-void TableFind::Infer(InferContext& context) const {
-  ExpectHandleAndKeys(context);
-  Require(context.input(2).count() > 0, "the default value is empty");
-  context.SetOutput(0, context.input(2).dtype, context.input(1).shape);
-}
-
-void TableFind::Run(RunContext& context) const {
-  const auto& table = ResourceOf<Table>(context);
-  const Tensor& keys = context.input(1);
-  const Tensor& output = context.output();
-  Require(table.keys.data != nullptr, "the table is read before it is filled");
-  Require(table.keys.dtype == keys.dtype && table.values.dtype == output.dtype,
-          "the table maps {} to {}, expected {} to {}", table.keys.dtype, table.values.dtype, keys.dtype, output.dtype);
-  const int64_t size = SizeOf(output.dtype);
-  for (int64_t i = 0; i < keys.count(); ++i) {
-    const auto found = table.rows.find(KeyAt(keys, i));
-    const void* value =
-        found == table.rows.end() ? context.input(2).data : table.values.as<char>() + found->second * size;
-    CopyBytes(output.as<char>() + i * size, value, size);
-  }
-  InternStrings(output, context.environment());
-}
-
-void TableSize::Infer(InferContext& context) const {
-  context.ExpectInputs(1);
-  ExpectHandle(context);
-  context.SetOutput(0, DType::kI64, shape);
-  Require(shape.count() == 1, "a size cannot have shape {}", shape);
-}
-
-void TableSize::Run(RunContext& context) const {
-  *context.output().as<int64_t>() = std::ssize(ResourceOf<Table>(context).rows);
-}
 
 void SortedLookup::Infer(InferContext& context) const {
   context.ExpectInputs(3);

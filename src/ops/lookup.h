@@ -5,36 +5,6 @@
 
 namespace tl {
 
-// Inputs: a handle, keys (integers or strings) and as many values. A table is filled once: later imports do nothing.
-// Of equal keys, the first counts.
-struct TableImport {
-  static constexpr std::string_view kName = "TableImport";
-  static constexpr OpTraits kTraits = {.stateful = true};
-
-  void Infer(InferContext& context) const;
-  void Run(RunContext& context) const;
-};
-
-// Inputs: a handle, keys, and the value of a key that is absent. The output has the shape of the keys.
-struct TableFind {
-  static constexpr std::string_view kName = "TableFind";
-  static constexpr OpTraits kTraits = {.stateful = true};
-
-  void Infer(InferContext& context) const;
-  void Run(RunContext& context) const;
-};
-
-// The number of keys, as an int64.
-struct TableSize {
-  static constexpr std::string_view kName = "TableSize";
-  static constexpr OpTraits kTraits = {.stateful = true};
-
-  Shape shape;  // Of one element.
-
-  void Infer(InferContext& context) const;
-  void Run(RunContext& context) const;
-};
-
 // Inputs: int32 queries [Q], ascending int32 keys [K], and values [K, ...]. Outputs: the rows that were found, with
 // zeros for the others, and uint8 hits [Q].
 struct SortedLookup {

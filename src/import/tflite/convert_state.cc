@@ -5,6 +5,7 @@
 #include "ops/detection.h"
 #include "ops/fourier.h"
 #include "ops/lookup.h"
+#include "ops/table.h"
 #include "ops/random.h"
 #include "ops/spectrum.h"
 #include "ops/suppression.h"
