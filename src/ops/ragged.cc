@@ -140,7 +140,8 @@ void RaggedToSparse::Run(RunContext& context) const {
   const int64_t width = ragged.ValueShape().count();
   auto* indices = context.output(0).as<int64_t>();
   ragged.ForRows(bounds, [&](Shape place, int64_t /*first*/, int64_t count) {
-    for (int64_t i = 0; i < count * width; ++i, NextIndex(place, bounds)) indices = std::ranges::copy(place, indices).out;
+    for (int64_t i = 0; i < count * width; ++i, NextIndex(place, bounds))
+      indices = std::ranges::copy(place, indices).out;
   });
 }
 

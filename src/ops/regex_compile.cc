@@ -19,10 +19,20 @@ constexpr int kMaxNesting = 200;
 constexpr int kMaxRepeat = 1000;
 
 // Each with the first and last character of its ranges.
-constexpr std::pair<std::string_view, std::string_view> kAsciiClasses[] = {
-    {"alnum", "09AZaz"}, {"alpha", "AZaz"},   {"ascii", {"\0\x7F", 2}}, {"blank", "\t\t  "}, {"cntrl", {"\0\x1F\x7F\x7F", 4}},
-    {"digit", "09"},     {"graph", "!~"},     {"lower", "az"},          {"print", " ~"},     {"punct", "!/:@[`{~"},
-    {"space", "\t\r  "}, {"upper", "AZ"},     {"word", "09AZ__az"},     {"xdigit", "09AFaf"}};
+constexpr std::pair<std::string_view, std::string_view> kAsciiClasses[] = {{"alnum", "09AZaz"},
+                                                                           {"alpha", "AZaz"},
+                                                                           {"ascii", {"\0\x7F", 2}},
+                                                                           {"blank", "\t\t  "},
+                                                                           {"cntrl", {"\0\x1F\x7F\x7F", 4}},
+                                                                           {"digit", "09"},
+                                                                           {"graph", "!~"},
+                                                                           {"lower", "az"},
+                                                                           {"print", " ~"},
+                                                                           {"punct", "!/:@[`{~"},
+                                                                           {"space", "\t\r  "},
+                                                                           {"upper", "AZ"},
+                                                                           {"word", "09AZ__az"},
+                                                                           {"xdigit", "09AFaf"}};
 
 Ranges RangesOf(std::string_view pairs) {
   Ranges ranges;
@@ -159,7 +169,9 @@ class Compiler {
   Steps Sequence(int depth) {
     Steps steps;
     std::optional<Steps> last;  // What a repeat would apply to.
-    const auto add = [&](std::optional<Steps> next) { Append(std::exchange(last, std::move(next)).value_or(Steps{}), steps); };
+    const auto add = [&](std::optional<Steps> next) {
+      Append(std::exchange(last, std::move(next)).value_or(Steps{}), steps);
+    };
     while (!rest_.empty() && rest_[0] != '|' && rest_[0] != ')') {
       if (const std::optional<Repeat> repeat = TakeRepeat()) {
         Require(last.has_value(), "it repeats nothing, or a repeat");
@@ -229,7 +241,8 @@ class Compiler {
     if (Take("\\B")) return {{Code::kNoWordEdge}};
     if (Take(".")) return OneOf(RangesOf(flags_.dot_takes_newline ? "" : "\n\n"), true);
     if (Take("[")) return Bracket();
-    if (bool negated = false; const std::optional<Ranges> ranges = TakeNamedClass(negated)) return OneOf(*ranges, negated);
+    if (bool negated = false; const std::optional<Ranges> ranges = TakeNamedClass(negated))
+      return OneOf(*ranges, negated);
     return Literal(TakeCharacter());
   }
 
@@ -239,7 +252,8 @@ class Compiler {
     // A letter with two lower cases, such as sigma, is looked up by the usual one.
     for (size_t i = 0, count = ranges.size(); flags_.any_case && i < count; ++i) {
       const auto [code, last] = ranges[i];
-      if (code == last && code != 0x130 && code != 0x131) ranges.push_back({LowerOf(UpperOf(code)), LowerOf(UpperOf(code))});
+      if (code == last && code != 0x130 && code != 0x131)
+        ranges.push_back({LowerOf(UpperOf(code)), LowerOf(UpperOf(code))});
     }
     Count(ranges);
     regex_.classes.push_back({Merged(std::move(ranges)), flags_.any_case, negated});
@@ -309,7 +323,8 @@ class Compiler {
     const int32_t code = TakeCode();
     const bool is_alphanumeric = (code >= '0' && code <= '9') || ((code | 0x20) >= 'a' && (code | 0x20) <= 'z');
     if (code < 0x80 && !is_alphanumeric) return code;
-    const size_t found = code < 0x80 ? std::string_view("afnrtv").find(static_cast<char>(code)) : std::string_view::npos;
+    const size_t found =
+        code < 0x80 ? std::string_view("afnrtv").find(static_cast<char>(code)) : std::string_view::npos;
     if (code == 'C') Unsupported("the escape \\C is not implemented");
     Require(found != std::string_view::npos, "there is no escape \\{}", Utf8Of(code));
     return "\a\f\n\r\t\v"[found];

@@ -265,7 +265,8 @@ void SparsePick::Run(RunContext& context) const {
   for (int64_t entry = 0; entry < indices.shape[0]; ++entry) {
     const auto index = IndexAt(indices, entry).last(dense.rank());
     int64_t offset = 0;
-    for (int axis = 0; axis < dense.rank(); ++axis) offset = offset * dense.shape[axis] + index[axis] % dense.shape[axis];
+    for (int axis = 0; axis < dense.rank(); ++axis)
+      offset = offset * dense.shape[axis] + index[axis] % dense.shape[axis];
     CopyElements(context.output(), entry, dense, offset);
   }
 }

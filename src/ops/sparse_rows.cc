@@ -65,7 +65,8 @@ void SumRows(const RowSums& op, const RunContext& context) {
     const std::byte* row = ElementAddress(table, context.input(1).IntegerAt(i) * width);
     if (!sums.is_wide()) NumberFormat(table.dtype).Load(row, width, widened.data());
     AddScaled(sums.is_wide() ? reinterpret_cast<const Wide*>(row) : widened.data(),
-              context.has_input(4) ? NumberAt<Wide>(context.input(4), i) : Wide{1}, width, sums.data() + segment * width);
+              context.has_input(4) ? NumberAt<Wide>(context.input(4), i) : Wide{1}, width,
+              sums.data() + segment * width);
     if (!counts.empty()) ++counts[segment];
   }
   for (int64_t segment = 0; segment < std::ssize(counts); ++segment) {
@@ -116,7 +117,8 @@ class RowReader {
   // Nothing unless the next row is at this place.
   std::vector<Item> Take(const Shape& wanted) {
     std::vector<Item> items;
-    for (; !done() && place() == wanted; ++next_) items.push_back({&values_, indices_ != nullptr ? order_[next_] : next_});
+    for (; !done() && place() == wanted; ++next_)
+      items.push_back({&values_, indices_ != nullptr ? order_[next_] : next_});
     return items;
   }
 
@@ -139,7 +141,9 @@ void ForRowPairs(RowReader& a, RowReader& b, const Visit& visit) {
 }
 
 int ExpectRowPairs(const InferContext& context) {
-  const auto rank_at = [&](int i) { return context.has_input(i) ? ExpectSparse(context, i, i + 2, i + 1) : context.input(i + 1).rank(); };
+  const auto rank_at = [&](int i) {
+    return context.has_input(i) ? ExpectSparse(context, i, i + 2, i + 1) : context.input(i + 1).rank();
+  };
   Require(rank_at(0) == rank_at(3) && rank_at(0) >= 2, "the tensors have ranks {} and {}, expected one of 2 or more",
           rank_at(0), rank_at(3));
   context.ExpectType(4, context.input(1).dtype);

@@ -1,4 +1,5 @@
-// Ops that work on sparse tensors (see sparse.h) a row at a time. A row is the entries that differ only in the last axis.
+// Ops that work on sparse tensors (see sparse.h) a row at a time. A row is the entries that differ only in the last
+// axis.
 #pragma once
 
 #include "graph/op.h"
@@ -28,8 +29,8 @@ struct RowHistogram {
   void Run(RunContext& context) const;
 };
 
-// Takes each row as a set of integers or strings. Inputs: indices, values and shape of two tensors; a dense one has only
-// values. The outputs are a sparse tensor with sorted rows.
+// Takes each row as a set of integers or strings. Inputs: indices, values and shape of two tensors; a dense one has
+// only values. The outputs are a sparse tensor with sorted rows.
 struct RowSets {
   static constexpr std::string_view kName = "RowSets";
   enum class Kind { kFirstOnly, kSecondOnly, kIntersection, kUnion };

@@ -72,7 +72,8 @@ std::string_view BytesOf(const Tensor& tensor, int64_t row, int64_t width, std::
 }
 
 void Store(std::string_view bytes, const Tensor& tensor, int64_t row, int64_t width, Environment& environment) {
-  if (tensor.dtype != DType::kString) return CopyBytes(ElementAddress(tensor, row * width), bytes.data(), std::ssize(bytes));
+  if (tensor.dtype != DType::kString)
+    return CopyBytes(ElementAddress(tensor, row * width), bytes.data(), std::ssize(bytes));
   for (int64_t i = 0; i < width; ++i) {
     size_t size = bytes.size();
     if (width != 1) {
@@ -157,7 +158,8 @@ void TableDeclare::Infer(InferContext& context) const {
   Require(value_type != DType::kResource, "a table cannot hold handles");
   for (int i = 1; i < context.input_count(); ++i) {
     context.ExpectType(i, key_type);
-    if (context.input(i).rank() > 0) Unsupported("a key has shape {}; only scalars are supported", context.input(i).shape);
+    if (context.input(i).rank() > 0)
+      Unsupported("a key has shape {}; only scalars are supported", context.input(i).shape);
   }
 }
 
@@ -204,7 +206,8 @@ void TableLoad::Infer(InferContext& context) const {
   ExpectHandle(context);
   context.ExpectType(1, DType::kString);
   Require(context.input(1).count() == 1, "the path has shape {}, expected a scalar", context.input(1).shape);
-  Require(std::min(key_column, value_column) >= kWholeLine, "there is no column {}", std::min(key_column, value_column));
+  Require(std::min(key_column, value_column) >= kWholeLine, "there is no column {}",
+          std::min(key_column, value_column));
 }
 
 void TableLoad::Run(RunContext& context) const {
@@ -231,7 +234,8 @@ void TableUpdate::Run(RunContext& context) const {
   }
   const int64_t width = table.ExpectEntries(keys, context.input(2));
   for (int64_t i = 0; i < keys.count(); ++i) {
-    Require(std::ranges::count(table.unused_keys, KeyAt(keys, i)) == 0, "key {} is the table's empty or deleted key", i);
+    Require(std::ranges::count(table.unused_keys, KeyAt(keys, i)) == 0, "key {} is the table's empty or deleted key",
+            i);
   }
   std::string scratch;
   for (int64_t i = 0; i < keys.count(); ++i) {

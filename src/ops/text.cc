@@ -281,7 +281,8 @@ void NGrams::Infer(InferContext& context) const {
   constexpr int64_t kMaxWidth = 1024;
   context.ExpectType(0, DType::kString);
   context.input(0, 1);
-  for (const int64_t width : widths) Require(width > 0 && width <= kMaxWidth, "a width is {}, expected 1 to {}", width, kMaxWidth);
+  for (const int64_t width : widths)
+    Require(width > 0 && width <= kMaxWidth, "a width is {}, expected 1 to {}", width, kMaxWidth);
   Require(pad_width <= kMaxWidth, "the padding is {} wide, expected at most {}", pad_width, kMaxWidth);
   context.SetDynamicOutput(0, DType::kString);
   context.SetOutput(1, IndexType(context.input(1)), context.input(1, 1).shape);
@@ -293,7 +294,8 @@ void NGrams::Run(RunContext& context) const {
   TextWriter writer;
   StoreIndex(context.output(1), 0, 0);
   for (size_t row = 1; row < splits.size(); ++row) {
-    const std::span<const StringRef> sentence(words.as<StringRef>() + splits[row - 1], words.as<StringRef>() + splits[row]);
+    const std::span<const StringRef> sentence(words.as<StringRef>() + splits[row - 1],
+                                              words.as<StringRef>() + splits[row]);
     const int64_t before = writer.count();
     for (const int64_t width : widths) {
       if (words.count() == 0) break;

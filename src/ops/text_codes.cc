@@ -20,7 +20,8 @@ int GroupsUsedBy(std::string_view replacement) {
   return groups;
 }
 
-void AppendReplacement(std::string_view replacement, std::string_view text, const RegexSearch& match, TextWriter& writer) {
+void AppendReplacement(std::string_view replacement, std::string_view text, const RegexSearch& match,
+                       TextWriter& writer) {
   for (size_t i = 0; i < replacement.size(); ++i) {
     if (replacement[i] != '\\' || replacement[++i] == '\\') {
       writer.Append(replacement[i]);
@@ -87,7 +88,7 @@ void RegexMatch::Infer(InferContext& context) const {
 
 void RegexMatch::Run(RunContext& context) const {
   Regex own;
-  RegexSearch search(compiled ? *compiled : own = Regex::Compile(TextAt(context.input(1), 0)), 0);
+  RegexSearch search(compiled ? * compiled : own = Regex::Compile(TextAt(context.input(1), 0)), 0);
   for (int64_t i = 0; i < context.output().count(); ++i) {
     context.output().as<uint8_t>()[i] = search.MatchesAll(TextAt(context.input(0), i)) ? 1 : 0;
   }
@@ -100,7 +101,7 @@ void RegexReplace::Infer(InferContext& context) const {
 
 void RegexReplace::Run(RunContext& context) const {
   Regex own;
-  const Regex& regex = compiled ? *compiled : own = Regex::Compile(TextAt(context.input(1), 0));
+  const Regex& regex = compiled ? * compiled : own = Regex::Compile(TextAt(context.input(1), 0));
   const std::string_view replacement = TextAt(context.input(2), 0);
   const int groups = GroupsUsedBy(replacement);
   RegexSearch search(regex, groups);

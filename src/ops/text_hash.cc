@@ -210,7 +210,8 @@ void FeatureCross::Run(RunContext& context) const {
       const uint64_t feature = FeatureHash(column, keyed, strong ? &key : nullptr);
       hash = keyed && &column == columns.data() ? feature : Combined(hash, feature);
     }
-    crosses.as<uint64_t>()[index] = hash % static_cast<uint64_t>(buckets > 0 ? buckets : std::numeric_limits<int64_t>::max());
+    crosses.as<uint64_t>()[index] =
+        hash % static_cast<uint64_t>(buckets > 0 ? buckets : std::numeric_limits<int64_t>::max());
   });
 }
 

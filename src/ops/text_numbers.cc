@@ -273,7 +273,8 @@ void BytesToNumbers::Run(RunContext& context) const {
   }
   if (!big_endian) return;
   const int64_t word = IsComplex(output.dtype) ? size / 2 : size;
-  for (int64_t at = 0; at < output.bytes(); at += word) std::reverse(output.as<char>() + at, output.as<char>() + at + word);
+  for (int64_t at = 0; at < output.bytes(); at += word)
+    std::reverse(output.as<char>() + at, output.as<char>() + at + word);
 }
 
 void ParseCsv::Infer(InferContext& context) const {

@@ -8,7 +8,8 @@
 
 namespace tl {
 
-// For float32, float64, and integers of 32 or 64 bits. White space may surround it. False if the text is no such number.
+// For float32, float64, and integers of 32 or 64 bits. White space may surround it. False if the text is no such
+// number.
 bool ParseNumber(std::string_view text, DType dtype, void* to);
 
 // To the output's element type.

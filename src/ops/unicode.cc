@@ -119,7 +119,8 @@ std::string UpperOf(std::string_view text) {
   std::string upper;
   while (!text.empty()) {
     const int32_t code = TakeOrReplace(text);
-    const auto* found = std::ranges::lower_bound(kLongCapitals, code, {}, [](const auto& row) { return int32_t{row[0]}; });
+    const auto* found =
+        std::ranges::lower_bound(kLongCapitals, code, {}, [](const auto& row) { return int32_t{row[0]}; });
     if (found == std::end(kLongCapitals) || (*found)[0] != code) {
       upper += Utf8Of(UpperOf(code));
       continue;

@@ -57,7 +57,8 @@ class Parser {
 
  private:
   void Add(const std::string& prefix, const std::string& keys, Layout layout, const std::string& types_name) {
-    for (const ValueId list : keys_are_attributes_ ? std::vector{Texts(prefix + keys)} : node_.input_list(prefix + keys)) {
+    for (const ValueId list :
+         keys_are_attributes_ ? std::vector{Texts(prefix + keys)} : node_.input_list(prefix + keys)) {
       keys_.push_back(node_.graph.Reshaped(list, {-1}));
     }
     const Attr* attr = node_.Find(types_name);
@@ -98,12 +99,50 @@ void ConvertSequenceExample(NodeContext& node) {
 }
 
 constexpr OpEntry kOps[] = {
-{"ParseExample", "serialized: string, names: string, sparse_keys: Nsparse*string, dense_keys: Ndense*string, dense_defaults: *Tdense -> sparse_indices: Nsparse*int64, sparse_values: *sparse_types, sparse_shapes: Nsparse*int64, dense_values: *Tdense", ConvertExample},
-{"ParseExampleV2", "serialized: string, names: string, sparse_keys: string, dense_keys: string, ragged_keys: string, dense_defaults: *Tdense -> sparse_indices: num_sparse*int64, sparse_values: *sparse_types, sparse_shapes: num_sparse*int64, dense_values: *Tdense, ragged_values: *ragged_value_types, ragged_row_splits: *ragged_split_types", ConvertExample},
-{"ParseSingleExample", "serialized: string, dense_defaults: *Tdense -> sparse_indices: num_sparse*int64, sparse_values: *sparse_types, sparse_shapes: num_sparse*int64, dense_values: *Tdense", ConvertExample},
-{"ParseSequenceExample", "serialized: string, debug_name: string, context_dense_defaults: *Tcontext_dense -> context_sparse_indices: Ncontext_sparse*int64, context_sparse_values: *context_sparse_types, context_sparse_shapes: Ncontext_sparse*int64, context_dense_values: *Tcontext_dense, feature_list_sparse_indices: Nfeature_list_sparse*int64, feature_list_sparse_values: *feature_list_sparse_types, feature_list_sparse_shapes: Nfeature_list_sparse*int64, feature_list_dense_values: *feature_list_dense_types, feature_list_dense_lengths: Nfeature_list_dense*int64", ConvertSequenceExample},
-{"ParseSequenceExampleV2", "serialized: string, debug_name: string, context_sparse_keys: string, context_dense_keys: string, context_ragged_keys: string, feature_list_sparse_keys: string, feature_list_dense_keys: string, feature_list_ragged_keys: string, feature_list_dense_missing_assumed_empty: bool, context_dense_defaults: *Tcontext_dense -> context_sparse_indices: Ncontext_sparse*int64, context_sparse_values: *context_sparse_types, context_sparse_shapes: Ncontext_sparse*int64, context_dense_values: *Tcontext_dense, context_ragged_values: *context_ragged_value_types, context_ragged_row_splits: *context_ragged_split_types, feature_list_sparse_indices: Nfeature_list_sparse*int64, feature_list_sparse_values: *feature_list_sparse_types, feature_list_sparse_shapes: Nfeature_list_sparse*int64, feature_list_dense_values: *feature_list_dense_types, feature_list_dense_lengths: Nfeature_list_dense*int64, feature_list_ragged_values: *feature_list_ragged_value_types, feature_list_ragged_outer_splits: *feature_list_ragged_split_types, feature_list_ragged_inner_splits: *feature_list_ragged_split_types", ConvertSequenceExample},
-{"ParseSingleSequenceExample", "serialized: string, feature_list_dense_missing_assumed_empty: string, context_sparse_keys: Ncontext_sparse*string, context_dense_keys: Ncontext_dense*string, feature_list_sparse_keys: Nfeature_list_sparse*string, feature_list_dense_keys: Nfeature_list_dense*string, context_dense_defaults: *Tcontext_dense, debug_name: string -> context_sparse_indices: Ncontext_sparse*int64, context_sparse_values: *context_sparse_types, context_sparse_shapes: Ncontext_sparse*int64, context_dense_values: *Tcontext_dense, feature_list_sparse_indices: Nfeature_list_sparse*int64, feature_list_sparse_values: *feature_list_sparse_types, feature_list_sparse_shapes: Nfeature_list_sparse*int64, feature_list_dense_values: *feature_list_dense_types", ConvertSequenceExample},
+    {"ParseExample",
+     "serialized: string, names: string, sparse_keys: Nsparse*string, dense_keys: Ndense*string, dense_defaults: "
+     "*Tdense -> sparse_indices: Nsparse*int64, sparse_values: *sparse_types, sparse_shapes: Nsparse*int64, "
+     "dense_values: *Tdense",
+     ConvertExample},
+    {"ParseExampleV2",
+     "serialized: string, names: string, sparse_keys: string, dense_keys: string, ragged_keys: string, dense_defaults: "
+     "*Tdense -> sparse_indices: num_sparse*int64, sparse_values: *sparse_types, sparse_shapes: num_sparse*int64, "
+     "dense_values: *Tdense, ragged_values: *ragged_value_types, ragged_row_splits: *ragged_split_types",
+     ConvertExample},
+    {"ParseSingleExample",
+     "serialized: string, dense_defaults: *Tdense -> sparse_indices: num_sparse*int64, sparse_values: *sparse_types, "
+     "sparse_shapes: num_sparse*int64, dense_values: *Tdense",
+     ConvertExample},
+    {"ParseSequenceExample",
+     "serialized: string, debug_name: string, context_dense_defaults: *Tcontext_dense -> context_sparse_indices: "
+     "Ncontext_sparse*int64, context_sparse_values: *context_sparse_types, context_sparse_shapes: "
+     "Ncontext_sparse*int64, context_dense_values: *Tcontext_dense, feature_list_sparse_indices: "
+     "Nfeature_list_sparse*int64, feature_list_sparse_values: *feature_list_sparse_types, feature_list_sparse_shapes: "
+     "Nfeature_list_sparse*int64, feature_list_dense_values: *feature_list_dense_types, feature_list_dense_lengths: "
+     "Nfeature_list_dense*int64",
+     ConvertSequenceExample},
+    {"ParseSequenceExampleV2",
+     "serialized: string, debug_name: string, context_sparse_keys: string, context_dense_keys: string, "
+     "context_ragged_keys: string, feature_list_sparse_keys: string, feature_list_dense_keys: string, "
+     "feature_list_ragged_keys: string, feature_list_dense_missing_assumed_empty: bool, context_dense_defaults: "
+     "*Tcontext_dense -> context_sparse_indices: Ncontext_sparse*int64, context_sparse_values: *context_sparse_types, "
+     "context_sparse_shapes: Ncontext_sparse*int64, context_dense_values: *Tcontext_dense, context_ragged_values: "
+     "*context_ragged_value_types, context_ragged_row_splits: *context_ragged_split_types, "
+     "feature_list_sparse_indices: Nfeature_list_sparse*int64, feature_list_sparse_values: *feature_list_sparse_types, "
+     "feature_list_sparse_shapes: Nfeature_list_sparse*int64, feature_list_dense_values: *feature_list_dense_types, "
+     "feature_list_dense_lengths: Nfeature_list_dense*int64, feature_list_ragged_values: "
+     "*feature_list_ragged_value_types, feature_list_ragged_outer_splits: *feature_list_ragged_split_types, "
+     "feature_list_ragged_inner_splits: *feature_list_ragged_split_types",
+     ConvertSequenceExample},
+    {"ParseSingleSequenceExample",
+     "serialized: string, feature_list_dense_missing_assumed_empty: string, context_sparse_keys: "
+     "Ncontext_sparse*string, context_dense_keys: Ncontext_dense*string, feature_list_sparse_keys: "
+     "Nfeature_list_sparse*string, feature_list_dense_keys: Nfeature_list_dense*string, context_dense_defaults: "
+     "*Tcontext_dense, debug_name: string -> context_sparse_indices: Ncontext_sparse*int64, context_sparse_values: "
+     "*context_sparse_types, context_sparse_shapes: Ncontext_sparse*int64, context_dense_values: *Tcontext_dense, "
+     "feature_list_sparse_indices: Nfeature_list_sparse*int64, feature_list_sparse_values: *feature_list_sparse_types, "
+     "feature_list_sparse_shapes: Nfeature_list_sparse*int64, feature_list_dense_values: *feature_list_dense_types",
+     ConvertSequenceExample},
 };
 
 }  // namespace

@@ -23,7 +23,8 @@ struct TensorFromProto {
 
   void Run(RunContext& context) const {
     const Tensor parsed = ParseTensor(proto::Own(std::string(TextAt(context.input(0), 0))));
-    Require(parsed.dtype == context.output().dtype, "the tensor is {}, expected {}", parsed.dtype, context.output().dtype);
+    Require(parsed.dtype == context.output().dtype, "the tensor is {}, expected {}", parsed.dtype,
+            context.output().dtype);
     context.AllocateOutput(0, parsed.shape);
     if (parsed.dtype != DType::kString) return CopyBytes(context.output().data, parsed.data, parsed.bytes());
     WriteStrings(context, [&](int64_t i, TextWriter& writer) { writer.Append(TextAt(parsed, i)); });
@@ -127,7 +128,8 @@ void ConvertFastHash(NodeContext& node) { node.Emit(HashToBucket{.buckets = node
 void ConvertStrongHash(NodeContext& node) {
   const std::vector<int64_t> key = node.Get("key").Ints();
   Require(key.size() == 2, "the key has {} numbers, expected 2", key.size());
-  node.Emit(HashToBucket{HashToBucket::Kind::kSip, node.Get("num_buckets").Int(),
+  node.Emit(HashToBucket{HashToBucket::Kind::kSip,
+                         node.Get("num_buckets").Int(),
                          {static_cast<uint64_t>(key[0]), static_cast<uint64_t>(key[1])}});
 }
 
@@ -196,47 +198,51 @@ void ConvertEncode(NodeContext& node) { node.Emit(UnicodeEncode{BadCharactersOf(
 void ConvertTranscode(NodeContext& node) {
   Builder& graph = node.graph;
   const std::vector<ValueId> decoded = graph.Emit(DecoderOf(node), node.inputs(), {DType::kI64, DType::kI32});
-  const ValueId list = graph.Compute(UnicodeEncode{.encoding = OutputEncoding(node)}, {decoded[1], decoded[0]}, DType::kString);
+  const ValueId list =
+      graph.Compute(UnicodeEncode{.encoding = OutputEncoding(node)}, {decoded[1], decoded[0]}, DType::kString);
   node.Emit(Reshape{}, {list, graph.ShapeOf(node.input(0))});
 }
 
 constexpr OpEntry kOps[] = {
-{"ParseTensor", "serialized: string -> output: out_type", ConvertPlain<TensorFromProto>},
-{"SerializeTensor", "tensor: T -> serialized: string", ConvertSerialize},
+    {"ParseTensor", "serialized: string -> output: out_type", ConvertPlain<TensorFromProto>},
+    {"SerializeTensor", "tensor: T -> serialized: string", ConvertSerialize},
 
-{"StringLength", "input: string -> output: int32", ConvertLength},
-{"StringStrip", "input: string -> output: string", ConvertPlain<TextStrip>},
-{"Substr", "input: string, pos: T, len: T -> output: string", ConvertSubstr},
-{"StringJoin", "inputs: N*string -> output: string", ConvertJoin},
-{"ReduceJoin", "inputs: string, reduction_indices: int32 -> output: string", ConvertReduceJoin},
-{"UnsortedSegmentJoin", "inputs: string, segment_ids: Tindices, num_segments: Tnumsegments=int32 -> output: string", ConvertSegmentJoin},
-{"StringSplit", "input: string, delimiter: string -> indices: int64, values: string, shape: int64", ConvertSplit},
-{"StringSplitV2", "input: string, sep: string -> indices: int64, values: string, shape: int64", ConvertSplitV2},
-{"StringNGrams", "data: string, data_splits: Tsplits=int64 -> ngrams: string, ngrams_splits: Tsplits=int64", ConvertNGrams},
+    {"StringLength", "input: string -> output: int32", ConvertLength},
+    {"StringStrip", "input: string -> output: string", ConvertPlain<TextStrip>},
+    {"Substr", "input: string, pos: T, len: T -> output: string", ConvertSubstr},
+    {"StringJoin", "inputs: N*string -> output: string", ConvertJoin},
+    {"ReduceJoin", "inputs: string, reduction_indices: int32 -> output: string", ConvertReduceJoin},
+    {"UnsortedSegmentJoin", "inputs: string, segment_ids: Tindices, num_segments: Tnumsegments=int32 -> output: string",
+     ConvertSegmentJoin},
+    {"StringSplit", "input: string, delimiter: string -> indices: int64, values: string, shape: int64", ConvertSplit},
+    {"StringSplitV2", "input: string, sep: string -> indices: int64, values: string, shape: int64", ConvertSplitV2},
+    {"StringNGrams", "data: string, data_splits: Tsplits=int64 -> ngrams: string, ngrams_splits: Tsplits=int64",
+     ConvertNGrams},
 
-{"AsString", "input: T -> output: string", ConvertAsString},
-{"StringFormat", "inputs: *T -> output: string", ConvertFormat},
-{"StringToNumber", "string_tensor: string -> output: out_type=float", ConvertPlain<TextToNumber>},
-{"DecodeRaw", "bytes: string -> output: out_type", ConvertDecodeRaw},
-{"DecodePaddedRaw", "input_bytes: string, fixed_length: int32 -> output: out_type", ConvertDecodeRaw},
-{"DecodeCSV", "records: string, record_defaults: *OUT_TYPE -> output: *OUT_TYPE", ConvertDecodeCsv},
+    {"AsString", "input: T -> output: string", ConvertAsString},
+    {"StringFormat", "inputs: *T -> output: string", ConvertFormat},
+    {"StringToNumber", "string_tensor: string -> output: out_type=float", ConvertPlain<TextToNumber>},
+    {"DecodeRaw", "bytes: string -> output: out_type", ConvertDecodeRaw},
+    {"DecodePaddedRaw", "input_bytes: string, fixed_length: int32 -> output: out_type", ConvertDecodeRaw},
+    {"DecodeCSV", "records: string, record_defaults: *OUT_TYPE -> output: *OUT_TYPE", ConvertDecodeCsv},
 
-{"StringToHashBucket", "string_tensor: string -> output: int64", ConvertMurmurHash},
-{"StringToHashBucketFast", "input: string -> output: int64", ConvertFastHash},
-{"StringToHashBucketStrong", "input: string -> output: int64", ConvertStrongHash},
-{"Fingerprint", "data: T, method: string -> fingerprint: uint8", ConvertPlain<FingerprintByName>},
+    {"StringToHashBucket", "string_tensor: string -> output: int64", ConvertMurmurHash},
+    {"StringToHashBucketFast", "input: string -> output: int64", ConvertFastHash},
+    {"StringToHashBucketStrong", "input: string -> output: int64", ConvertStrongHash},
+    {"Fingerprint", "data: T, method: string -> fingerprint: uint8", ConvertPlain<FingerprintByName>},
 
-{"RegexFullMatch", "input: string, pattern: string -> output: bool", ConvertRegexMatch},
-{"StaticRegexFullMatch", "input: string -> output: bool", ConvertRegexMatch},
-{"RegexReplace", "input: string, pattern: string, rewrite: string -> output: string", ConvertRegexReplace},
-{"StaticRegexReplace", "input: string -> output: string", ConvertRegexReplace},
-{"StringLower StringUpper", "input: string -> output: string", ConvertCase},
-{"EncodeBase64", "input: string -> output: string", ConvertEncodeBase64},
-{"DecodeBase64", "input: string -> output: string", ConvertDecodeBase64},
-{"UnicodeDecode", "input: string -> row_splits: Tsplits=int64, char_values: int32", ConvertDecode},
-{"UnicodeDecodeWithOffsets", "input: string -> row_splits: Tsplits=int64, char_values: int32, char_to_byte_starts: int64", ConvertDecode},
-{"UnicodeEncode", "input_values: int32, input_splits: Tsplits=int64 -> output: string", ConvertEncode},
-{"UnicodeTranscode", "input: string -> output: string", ConvertTranscode},
+    {"RegexFullMatch", "input: string, pattern: string -> output: bool", ConvertRegexMatch},
+    {"StaticRegexFullMatch", "input: string -> output: bool", ConvertRegexMatch},
+    {"RegexReplace", "input: string, pattern: string, rewrite: string -> output: string", ConvertRegexReplace},
+    {"StaticRegexReplace", "input: string -> output: string", ConvertRegexReplace},
+    {"StringLower StringUpper", "input: string -> output: string", ConvertCase},
+    {"EncodeBase64", "input: string -> output: string", ConvertEncodeBase64},
+    {"DecodeBase64", "input: string -> output: string", ConvertDecodeBase64},
+    {"UnicodeDecode", "input: string -> row_splits: Tsplits=int64, char_values: int32", ConvertDecode},
+    {"UnicodeDecodeWithOffsets",
+     "input: string -> row_splits: Tsplits=int64, char_values: int32, char_to_byte_starts: int64", ConvertDecode},
+    {"UnicodeEncode", "input_values: int32, input_splits: Tsplits=int64 -> output: string", ConvertEncode},
+    {"UnicodeTranscode", "input: string -> output: string", ConvertTranscode},
 };
 
 }  // namespace

@@ -23,7 +23,9 @@ Shape Joined(Shape a, const Shape& b) {
   return a;
 }
 
-Shape StepShape(const Feature& feature) { return feature.shape.Part(feature.is_padded() ? 1 : 0, feature.shape.rank()); }
+Shape StepShape(const Feature& feature) {
+  return feature.shape.Part(feature.is_padded() ? 1 : 0, feature.shape.rank());
+}
 
 int64_t Longest(const Splits& splits) {
   int64_t longest = 0;
@@ -42,7 +44,8 @@ class Column {
     bool has_list = false;
     for (proto::Reader list(message); list.Next();) {
       if (list.number() > std::size(kListTypes)) continue;
-      Require(kListTypes[list.number() - 1] == dtype_, "it holds {}, expected {}", kListTypes[list.number() - 1], dtype_);
+      Require(kListTypes[list.number() - 1] == dtype_, "it holds {}, expected {}", kListTypes[list.number() - 1],
+              dtype_);
       has_list = true;
       for (proto::Reader field(list.Text()); field.Next();) {
         if (field.number() != 1) continue;
@@ -156,7 +159,8 @@ class Writer {
     Shape shape = feature.shape;
     if (feature.sequence) shape.Insert(0, Longest(column.messages));
     if (feature.is_padded()) shape[0] = Longest(splits) / std::max<int64_t>(StepShape(feature).count(), 1);
-    const Tensor& output = feature.sequence || feature.is_padded() ? Next(Joined(batch_, shape)) : context_.output(next_++);
+    const Tensor& output =
+        feature.sequence || feature.is_padded() ? Next(Joined(batch_, shape)) : context_.output(next_++);
     if (feature.sequence) std::fill_n(output.as<std::byte>(), output.bytes(), std::byte{0});
     const Tensor values = column.Values();
     const int64_t size = shape.count();
@@ -188,7 +192,8 @@ class Writer {
 
 bool MayBeMissing(const Tensor& optional, int64_t sequence, std::string_view key) {
   if (optional.dtype == DType::kBool) return sequence < optional.count() && optional.as<uint8_t>()[sequence] != 0;
-  return std::ranges::count(optional.as<StringRef>(), optional.as<StringRef>() + optional.count(), key, &StringRef::view) > 0;
+  return std::ranges::count(optional.as<StringRef>(), optional.as<StringRef>() + optional.count(), key,
+                            &StringRef::view) > 0;
 }
 
 }  // namespace
@@ -208,7 +213,8 @@ void ParseExamples::Infer(InferContext& context) const {
     if (feature.has_default()) {
       context.ExpectType(input, feature.dtype);
       const TensorType& fallback = context.input(input++);
-      Require(feature.is_padded() ? fallback.count() == 1 : fallback.count() == 0 || fallback.count() == feature.shape.count(),
+      Require(feature.is_padded() ? fallback.count() == 1
+                                  : fallback.count() == 0 || fallback.count() == feature.shape.count(),
               "a feature of shape {} has a default of shape {}", feature.shape, fallback.shape);
     }
     if (feature.has_default() && !feature.is_padded()) {

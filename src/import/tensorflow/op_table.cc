@@ -12,6 +12,7 @@ constexpr int64_t kMaxListLength = 1 << 20;
 constexpr std::span<const OpEntry> (*kFamilies[])() = {
     CoreOps,  ConvolutionOps, LayerOps,  QuantizedOps, RecurrentOps, MathOps,   ReductionOps,
     ArrayOps, IndexingOps,    MatrixOps, ImageOps,     PictureOps,   SignalOps, RandomOps,
+    ListOps,  StringOps,      TableOps,  SparseOps,    ExampleOps,
 };
 
 // Takes the text before the first `separator` off the front, or all of it.
