@@ -91,18 +91,18 @@ const Tensor& OutputOfShape(const Shape& shape, RunContext& context) {
   return context.output().shape == shape ? context.output() : context.AllocateOutput(0, shape);
 }
 
-// Without an index it appends.
-int32_t Write(ListStore& store, int32_t handle, std::optional<int64_t> index, DType dtype, ListElement element,
-              bool grows) {
+int32_t Write(ListStore& store, int32_t handle, int64_t index, DType dtype, ListElement element, bool grows) {
   const List& list = store.Open(handle);
   ExpectType(list, dtype);
   if (list.element_shape && element.shape != nullptr) ExpectFit(*list.element_shape, *element.shape);
-  if (!index) {
-    Require(list.max_length < 0 || list.length < list.max_length, "the list is full, with {} elements", list.length);
-    return store.Edit(handle, list.length + 1, list.length, element);
-  }
-  if (*index < 0 || !(grows || list.grows)) ElementAt(list, *index);
-  return store.Edit(handle, std::max(list.length, CheckedAdd(*index, 1)), *index, element);
+  if (index < 0 || !(grows || list.grows)) ElementAt(list, index);
+  return store.Edit(handle, std::max(list.length, CheckedAdd(index, 1)), index, element);
+}
+
+int32_t Append(ListStore& store, int32_t handle, DType dtype, ListElement element) {
+  const List& list = store.Open(handle);
+  Require(list.max_length < 0 || list.length < list.max_length, "the list is full, with {} elements", list.length);
+  return Write(store, handle, list.length, dtype, element, true);
 }
 
 int32_t Resized(ListStore& store, int32_t handle, int64_t length) {
@@ -234,9 +234,11 @@ void ListSet::Infer(InferContext& context) const {
 void ListSet::Run(RunContext& context) const {
   ListStore& store = StoreOf(context);
   const Tensor& value = context.input(1);
-  const auto index = context.has_input(2) ? std::optional(context.input(2).IntegerAt(0)) : std::nullopt;
   const ListElement element{store.Keep(value.shape), store.Keep(value.data, value.bytes())};
-  ReturnHandle(Write(store, HandleOf(context), index, value.dtype, element, grows), context);
+  const int32_t handle = HandleOf(context);
+  ReturnHandle(context.has_input(2) ? Write(store, handle, context.input(2).IntegerAt(0), value.dtype, element, grows)
+                                    : Append(store, handle, value.dtype, element),
+               context);
 }
 
 void ListAppendEach::Infer(InferContext& context) const {
@@ -251,7 +253,7 @@ void ListAppendEach::Run(RunContext& context) const {
   const Rows rows(context.input(1), store);
   for (int64_t i = 0; i < context.output().count(); ++i) {
     context.output().as<int32_t>()[i] =
-        Write(store, context.input(0).as<int32_t>()[i], std::nullopt, context.input(1).dtype, rows[i], true);
+        Append(store, context.input(0).as<int32_t>()[i], context.input(1).dtype, rows[i]);
   }
 }
 
