@@ -116,17 +116,6 @@ void RowsToSplits::Run(RunContext& context) const {
   std::partial_sum(splits.begin(), splits.end(), splits.begin());
 }
 
-void SplitsToRows::Infer(InferContext& context) const {
-  ExpectIndices(context.input(0, 1));
-  context.SetOutput(0, DType::kI64, context.input(1, 1).shape);
-}
-
-void SplitsToRows::Run(RunContext& context) const {
-  const Splits splits = RowSplitsOf(context.input(0), context.output().count());
-  auto* rows = context.output().as<int64_t>();
-  for (int64_t row = 0; row + 1 < std::ssize(splits); ++row) std::fill(rows + splits[row], rows + splits[row + 1], row);
-}
-
 void RaggedToSparse::Infer(InferContext& context) const {
   const int rank = ExpectRagged(context, 1);
   context.SetOutput(0, DType::kI64, {context.input(0).count(), rank});

@@ -19,14 +19,6 @@ struct RowsToSplits {
   void Run(RunContext& context) const;
 };
 
-// Inputs: row splits, and the values that they divide. The output is the row of each value, as int64.
-struct SplitsToRows {
-  static constexpr std::string_view kName = "SplitsToRows";
-
-  void Infer(InferContext& context) const;
-  void Run(RunContext& context) const;
-};
-
 // Inputs: the values, then nested splits. Outputs: the indices and the shape of the sparse tensor of those values.
 struct RaggedToSparse {
   static constexpr std::string_view kName = "RaggedToSparse";

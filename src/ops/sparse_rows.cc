@@ -196,32 +196,6 @@ void RowSums::Run(RunContext& context) const {
   WithWideType(context.input(0), [&]<class Wide>(Wide /*zero*/) { SumRows<Wide>(*this, context); });
 }
 
-void RowHistogram::Infer(InferContext& context) const {
-  const int64_t count = context.input(1, 1).count();
-  const TensorType& weights = context.input(4);
-  ExpectTypes(weights, kFloats | kIntegers);
-  Require(context.input(0).count() == count && (weights.count() == 0 || weights.count() == count),
-          "it has {} values, with {} rows and {} weights", count, context.input(0).count(), weights.count());
-  context.SetOutput(0, weights.dtype, {ScalarOf(context.input_value(2)), ScalarOf(context.input_value(3))});
-}
-
-void RowHistogram::Run(RunContext& context) const {
-  const Tensor& weights = context.input(4);
-  const Shape& shape = context.output().shape;
-  CheckIndices(context.input(0), shape[0]);
-  WithWideType(weights, [&]<class Wide>(Wide /*zero*/) {
-    const Sums<Wide> sums(context.output());
-    for (int64_t i = 0; i < context.input(1).count(); ++i) {
-      const int64_t bin = context.input(1).IntegerAt(i);
-      Require(bin >= 0, "value {} is {}, and may not be negative", i, bin);
-      if (bin >= shape[1]) continue;
-      Wide& sum = sums.data()[context.input(0).IntegerAt(i) * shape[1] + bin];
-      sum = binary ? 1 : Plus(sum, weights.count() > 0 ? NumberAt<Wide>(weights, i) : Wide{1});
-    }
-    sums.Finish();
-  });
-}
-
 void RowSets::Infer(InferContext& context) const {
   const int rank = ExpectRowPairs(context);
   const DType dtype = context.input(1).dtype;

@@ -18,17 +18,6 @@ struct RowSums {
   void Run(RunContext& context) const;
 };
 
-// Counts values by row. Inputs: the row of each value; the values; the number of rows; the number of bins, beyond
-// which values are dropped; and weights, or an empty tensor for ones. The output is [rows, bins].
-struct RowHistogram {
-  static constexpr std::string_view kName = "RowHistogram";
-
-  bool binary = false;  // 1 for each bin that has any.
-
-  void Infer(InferContext& context) const;
-  void Run(RunContext& context) const;
-};
-
 // Takes each row as a set of integers or strings. Inputs: indices, values and shape of two tensors; a dense one has
 // only values. The outputs are a sparse tensor with sorted rows.
 struct RowSets {

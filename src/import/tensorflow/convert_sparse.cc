@@ -195,30 +195,6 @@ void ConvertSoftmax(NodeContext& node) {
 
 // ---- Rows ----
 
-ValueId Histogram(NodeContext& node, ValueId rows, ValueId row_count, int size_input) {
-  return node.graph.Compute(RowHistogram{node.Bool("binary_output", false)},
-                            {rows, node.input(1), row_count, node.input(size_input), node.input(size_input + 1)},
-                            node.output_type());
-}
-
-// A sparse list is counted as a whole, and a matrix by rows.
-void ConvertSparseBincount(NodeContext& node) {
-  Builder& graph = node.graph;
-  const Sparse x = SparseAt(node, 0);
-  const auto without_last = [&](bool keep_dims) {
-    return graph.Emit(SparseDropAxes{keep_dims}, {x.indices, x.shape, graph.Integer(-1)}, {kIndex, kIndex});
-  };
-  const Values rows = without_last(true);
-  const ValueId counts = Histogram(node, Column(graph, rows[0], 0), First(graph, rows[1]), 3);
-  node.Emit(Reshape{}, {counts, graph.Compute(Concat{}, {without_last(false)[1], graph.SizeAt(counts, 1)})});
-}
-
-void ConvertRaggedBincount(NodeContext& node) {
-  Builder& graph = node.graph;
-  const ValueId rows = graph.Compute(SplitsToRows{}, node.inputs({0, 1}), kIndex);
-  node.Return(Histogram(node, rows, graph.Sub(graph.SizeAt(node.input(0), 0), graph.Integer(1)), 2));
-}
-
 void ConvertSets(NodeContext& node) {
   node.Ignore({"validate_indices"});
   const auto dense = [&](int i) { return Values{kNoValue, node.input(i), kNoValue}; };
@@ -434,9 +410,6 @@ constexpr OpEntry kOps[] = {
      ConvertReduce<Reduce::Kind::kMax>},
     {"SparseSoftmax", "sp_indices: int64, sp_values: T, sp_shape: int64 -> output: T", ConvertSoftmax},
 
-    {"SparseBincount", "indices: int64, values: Tidx, dense_shape: int64, size: Tidx, weights: T -> output: T",
-     ConvertSparseBincount},
-    {"RaggedBincount", "splits: int64, values: Tidx, size: Tidx, weights: T -> output: T", ConvertRaggedBincount},
     {"DenseToDenseSetOperation", "set1: T, set2: T -> result_indices: int64, result_values: T, result_shape: int64",
      ConvertSets},
     {"DenseToSparseSetOperation",
