@@ -4,6 +4,8 @@
 #include <string_view>
 
 #include "base/error.h"
+#include "import/caffe/import.h"
+#include "import/caffe/weights.h"
 #include "import/tensorflow/recognize.h"
 
 namespace tl {
@@ -28,7 +30,10 @@ struct Magic {
 
 constexpr Magic kMagics[] = {
     {"version https://git-lfs", {"a Git LFS pointer", "run \"git lfs pull\" to get the file that it stands for"}},
-    {"\x89HDF\r\n", {"an HDF5 file, such as Keras saves", kConvert}},
+    {"\x89HDF\r\n",
+     {"an HDF5 file, such as Keras saves",
+      "load it in Keras, and call model.export or tf.lite.TFLiteConverter; or, if it has the weights of a Caffe net, "
+      "give the .prototxt as the model and this file as the weights"}},
     {"\x1f\x8b", {"a gzip archive", kUnpack}},
     {"\xff\xd8\xff", {"a JPEG picture", kPicture}},
     {"\x89PNG", {"a PNG picture", kPicture}},
@@ -57,6 +62,10 @@ Finding IdentifyProtobuf(std::string_view file) {
       return {"a TensorFlow graph"};
     case tf::FileKind::kOther:
       break;
+  }
+  if (caffe::Recognizes(file)) return {"the prototxt of a Caffe net"};
+  if (caffe::IsBinaryNet(file)) {
+    return {"the weights of a Caffe net", "give the .prototxt as the model, and this file as the weights"};
   }
   if (file.ends_with("\x57\xfb\x80\x8b\x24\x75\x47\xdb")) {
     return {"the index of a TensorFlow checkpoint", "load the .meta file, which has the graph"};

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/folder.h"
+#include "import/caffe/import.h"
 #include "import/identify.h"
 #include "import/proto/wire.h"
 #include "import/tensorflow/import.h"
@@ -29,6 +30,7 @@ Module ImportModel(const Bytes& file, const ImportOptions& options) {
     ExpectNoWeights(options);
     return tflite::Import(file);
   }
+  if (caffe::Recognizes(proto::View(file))) return caffe::Import(proto::View(file), options);
   const tf::FileKind kind = tf::Recognize(proto::View(file));
   if (kind == tf::FileKind::kMetaGraphDef) return tf::Import(tf::ReadMetaGraph(file, options.weights));
   if (kind == tf::FileKind::kGraphDef) {

@@ -42,7 +42,7 @@ void LstmCell::Advance(const StepContext& context) {
 
 void Lstm::Infer(InferContext& context) const {
   const auto pick = [&](DType integer) { return fixed ? integer : DType::kF32; };
-  context.ExpectInputs(kCell + 1, kInputCount);
+  sequence.ExpectInputs(context, kCell + 1, kInputCount);
   context.ExpectType(kGates, pick(DType::kI32));
   Shape shape = context.input(kGates).shape;
   const int64_t batch = sequence.Batch(shape);

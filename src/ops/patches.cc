@@ -163,6 +163,34 @@ void MaxPoolWithOffsets::Run(RunContext& context) const {
   });
 }
 
+void UnpoolToPixels::Infer(InferContext& context) const {
+  context.ExpectInputs(3);
+  for (const int i : {0, 1}) context.ExpectType(i, DType::kF32);
+  const Shape& x = context.input(0, 4).shape;
+  const Shape size = ListOf(context.input_value(2));
+  Require(context.input(1).shape == x && size.rank() == 2,
+          "the values have shape {}, their pixels {}, and the size is {}", x, context.input(1).shape, size);
+  context.SetOutput(0, DType::kF32, {x[0], size[0], size[1], x[3]});
+}
+
+void UnpoolToPixels::Run(RunContext& context) const {
+  const Tensor& y = context.output();
+  const int64_t pixels = y.shape.Count(1, 3);
+  const int64_t channels = y.shape[3];
+  const float* values = context.input(0).as<float>();
+  const float* places = context.input(1).as<float>();
+  std::fill_n(y.as<float>(), y.count(), 0.0F);
+  for (int64_t image = 0; image < y.shape[0]; ++image) {
+    for (int64_t source = context.input(0).shape.Count(1, 3); source > 0; --source) {
+      for (int64_t channel = 0; channel < channels; ++channel) {
+        const double place = *places++;
+        if (!(place >= 0 && place < static_cast<double>(pixels))) Invalid("pixel {} is not among {}", place, pixels);
+        y.as<float>()[(image * pixels + static_cast<int64_t>(place)) * channels + channel] = *values++;
+      }
+    }
+  }
+}
+
 void VariableMaxPool::Infer(InferContext& context) const {
   context.ExpectInputs(3);
   context.ExpectType(0, DType::kF32);

@@ -45,6 +45,15 @@ struct MaxPoolWithOffsets {
   void Run(RunContext& context) const;
 };
 
+// Puts each element at a pixel of its own channel, among zeros; of two for one pixel, the later stays. Inputs: x; the
+// pixels, as row * width + column, float32 like x and in its shape; and the new height and width.
+struct UnpoolToPixels {
+  static constexpr std::string_view kName = "UnpoolToPixels";
+
+  void Infer(InferContext& context) const;
+  void Run(RunContext& context) const;
+};
+
 // A Pool of the maximum whose window is computed. Inputs: x, and its sizes and strides along all four axes.
 struct VariableMaxPool {
   static constexpr std::string_view kName = "VariableMaxPool";

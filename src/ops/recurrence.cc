@@ -9,6 +9,14 @@ int64_t Sequence::Batch(const Shape& input) const {
   return input[input.rank() == 3 && time_major ? 1 : 0];
 }
 
+void Sequence::ExpectInputs(const InferContext& context, int least, int most) const {
+  if (!has_carry) return context.ExpectInputs(least, most);
+  context.ExpectInputs(most + 1);
+  context.ExpectType(0, DType::kF32);
+  const Shape& x = context.input(0).shape;
+  ExpectElements(context, most, "carry", DType::kF32, Batch(x) * Length(x));
+}
+
 void ExpectElements(const InferContext& context, int i, std::string_view what, DType dtype, int64_t count) {
   Require(context.has_input(i), "it has no {}", what);
   const TensorType& type = context.input(i);
@@ -46,6 +54,15 @@ Step Cell::MakeStep(std::shared_ptr<Cell> cell) {
   return step;
 }
 
+void Cell::Carry(int64_t item) const {
+  const float factor = node_.inputs.back()->as<float>()[RowOf(item)];
+  for (size_t state = 1; state < node_.outputs.size() && factor != 1; ++state) {
+    const int64_t width = node_.outputs[state]->count() / batch_;
+    float* values = node_.outputs[state]->as<float>() + item * width;
+    for (int64_t i = 0; i < width; ++i) values[i] = factor == 0 ? 0 : factor * values[i];
+  }
+}
+
 void Cell::Run(const StepContext& context) {
   const Tensor& output = *node_.outputs[0];
   const int64_t row_bytes = output.shape.back() * SizeOf(output.dtype);
@@ -55,6 +72,7 @@ void Cell::Run(const StepContext& context) {
   for (int64_t step = 0; step < length_; ++step) {
     context.environment.CheckCancelled();
     time_ = sequence_.reverse ? length_ - 1 - step : step;
+    for (int64_t item = 0; item < batch_ && sequence_.has_carry; ++item) Carry(item);
     Advance(context);
     for (int64_t item = 0; item < batch_; ++item) {
       CopyBytes(output.as<char>() + RowOf(item) * row_bytes, hidden<char>() + item * row_bytes, row_bytes);

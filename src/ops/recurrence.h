@@ -15,8 +15,10 @@ using NodeCompiler = FunctionRef<Step(const PlanNode&)>;
 struct Sequence {
   bool time_major = true;  // [time, batch, width], and not [batch, time, width].
   bool reverse = false;
+  bool has_carry = false;  // One more input, the last, has a factor on the float32 states for each row of x; 0 resets.
 
-  int64_t Batch(const Shape& input) const;  // Another rank is an Error.
+  void ExpectInputs(const InferContext& context, int least, int most) const;  // Not counting the carry.
+  int64_t Batch(const Shape& input) const;                                    // Another rank is an Error.
   int64_t Length(const Shape& input) const { return input.rank() == 3 ? input[time_major ? 0 : 1] : 1; }
 };
 
@@ -77,6 +79,7 @@ class Cell {
 
  private:
   void Run(const StepContext& context);
+  void Carry(int64_t item) const;
   int64_t RowOf(int64_t item) const { return sequence_.time_major ? time_ * batch_ + item : item * length_ + time_; }
 
   PlanNode node_;

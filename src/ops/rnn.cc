@@ -55,7 +55,7 @@ void Filter(const Svdf& op, const RunContext& context, FunctionRef<Stored(int64_
 }  // namespace
 
 void Rnn::Infer(InferContext& context) const {
-  context.ExpectInputs(3);
+  sequence.ExpectInputs(context, 3, 3);
   context.ExpectType(0, DType::kF32);
   context.ExpectType(1, DType::kF32);
   const Shape& shape = context.input(0).shape;

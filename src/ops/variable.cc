@@ -93,13 +93,13 @@ void AssignVariable::Run(RunContext& context) const { ResourceOf<Variable>(conte
 void AdoptState::Run(RunContext& context) const { ResourceNamed<Variable>(name, context).Adopt(value); }
 
 void LoadState::Infer(InferContext& context) const {
-  context.ExpectInputs(0);
-  context.SetOutput(0, context.output().dtype, shape);
+  context.ExpectInputs(0, 1);
+  context.SetOutput(0, context.output().dtype, context.has_input(0) ? Shape(context.input_value(0).Integers()) : shape);
 }
 
 void LoadState::Run(RunContext& context) const {
   const auto& variable = ResourceNamed<Variable>(name, context);
-  if (variable.assigned()) {
+  if (variable.assigned() && (!context.has_input(0) || variable.value().shape == context.output().shape)) {
     variable.CopyTo(context.output(), context.environment());
   } else {
     std::fill_n(context.output().as<uint8_t>(), context.output().bytes(), initial_byte);

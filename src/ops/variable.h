@@ -85,7 +85,8 @@ struct AdoptState {
   void Run(RunContext& context) const;
 };
 
-// Reads a variable by its name.
+// Reads a variable by its name. An optional input replaces `shape`; a stored value of another shape then counts as
+// none.
 struct LoadState {
   static constexpr std::string_view kName = "LoadState";
   static constexpr OpTraits kTraits = {.stateful = true};

@@ -115,7 +115,8 @@ Tensor ReadBlob(std::string_view blob_proto);
 // A module with a Source, whose feeds and fetches are blobs, all float32. A fetch is the blob as the last layer in
 // `range` leaves it. MissingFeeds lists the tops of fed layers, and what the range reads from layers before it; the top
 // of a Split is there replaced by the Split's bottom, with which it shares memory in Caffe. Feeding any other blob
-// replaces its last value. The first graph goes from the net's inputs to its outputs.
+// replaces its last value. The first graph goes from the net's inputs to its outputs. Each run that reaches an LSTM or
+// RNN moves its state on.
 Module ToModule(Net net, LayerRange range = {});
 
 }  // namespace tl::caffe

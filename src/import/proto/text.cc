@@ -249,7 +249,9 @@ struct File : seq<Gap, star<Field>, Expect<eof, kField>> {};
 
 }  // namespace
 
-std::string TextNode::Where() const { return fmt::format("line {}, column {}", line, column); }
+std::string TextNode::Where() const {
+  return line > 0 ? fmt::format("line {}, column {}", line, column) : "in the binary message";
+}
 
 int64_t TextNode::Integer() const {
   const bool negative = text.starts_with('-');
