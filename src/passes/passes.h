@@ -11,7 +11,19 @@ void Optimize(Module& module);
 // Replaces nodes whose inputs are all constant by their results, once for all plans and sessions.
 void FoldConstants(Graph& graph);
 
-// Merges padding and clamps into the convolutions beside them, and makes x * sigmoid(x) one node.
+// Skips identities, x * 1 and x + 0, makes clamps of bounds, and computes common subexpressions once.
+void Simplify(Graph& graph);
+
+// Makes one node of a swish, hard swish, leaky ReLU or PReLU that is spelt out.
+void FindActivations(Graph& graph);
+
+// Makes dilated convolutions of those between SpaceToBatch and BatchToSpace.
+void FindDilations(Graph& graph);
+
+// Folds arithmetic with constants into the weights and bias of the product before it, or else into two nodes at most.
+void FoldIntoProducts(Graph& graph);
+
+// Merges padding and clamps into the convolutions beside them.
 void FusePatterns(Graph& graph);
 
 // Where several elementwise nodes make one 8-bit value from another alone, as in a quantised x * sigmoid(x), a table
