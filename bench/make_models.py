@@ -1,7 +1,7 @@
-"""Writes the large benchmark networks as .tflite files.
+"""Writes the large benchmark networks as frozen graphs and as .tflite files.
 
-The weights are random, and scaled so that activations stay near unit size. With Keras's own initial values they die
-out, and a comparison of outputs would pass whatever the runtime computed.
+A graph reads `input` and gives `Identity`. The weights are random, and scaled so that activations stay near unit size.
+With Keras's own initial values they die out, and a comparison of outputs would pass whatever the runtime computed.
 """
 
 import argparse
@@ -38,9 +38,11 @@ def convert(model: keras.Model, int8: bool) -> Iterator[tuple[str, bytes]]:
     shape = (1, *model.input_shape[1:])
     spec = tf.TensorSpec(shape, tf.float32, name="input")
     function = tf.function(lambda x: model(x, training=False)).get_concrete_function(spec)
+    graph = convert_variables_to_constants_v2(function).graph.as_graph_def().SerializeToString()
+    yield ".pb", graph
     with tempfile.TemporaryDirectory() as scratch:
         frozen = Path(scratch, "frozen.pb")
-        frozen.write_bytes(convert_variables_to_constants_v2(function).graph.as_graph_def().SerializeToString())
+        frozen.write_bytes(graph)
         converter = tf.compat.v1.lite.TFLiteConverter.from_frozen_graph(str(frozen), ["input"], ["Identity"])
     yield ".tflite", converter.convert()
     if int8:
