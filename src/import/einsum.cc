@@ -193,7 +193,7 @@ ValueId MatrixProduct(Builder& graph, ValueId a, ValueId b, bool transpose_a, bo
   if (dtype != DType::kF32) return graph.Compute(WideMatMul{}, {turned(a, transpose_a), turned(b, transpose_b)});
   const Tensor* weights = graph.constant(b);
   if (weights == nullptr || weights->rank() != 2) return graph.Compute(MatMul{transpose_a, transpose_b}, {a, b});
-  return graph.Compute(Dense{.keep_dims = true, .transposed = !transpose_b}, {turned(a, transpose_a), b});
+  return graph.Compute(MatMul{.transpose_b = transpose_b}, {turned(a, transpose_a), b});
 }
 
 ValueId Einsum(Builder& graph, std::string_view equation, const std::vector<ValueId>& operands) {

@@ -77,7 +77,8 @@ class Sinker {
     const bool same_scale =
         x.quantization && y.quantization ? *x.quantization == *y.quantization : x.quantization == y.quantization;
     if (x.dtype != y.dtype || !same_scale) return false;
-    Transposed result{node.inputs[0], Transpose::Permutation(x.shape, Constant(node, 1))};
+    const Shape any_input = Shape::Filled(ListOf(Constant(node, 1)).rank(), 1);  // A file need not give shapes.
+    Transposed result{node.inputs[0], Transpose::Permutation(any_input, Constant(node, 1))};
     if (const auto before = transposed_.find(result.source); before != transposed_.end()) {
       if (before->second.axes.rank() != result.axes.rank()) return false;
       result.source = before->second.source;

@@ -113,6 +113,20 @@ def check(op, /, **keywords):
     return check_graph(getattr(tf.raw_ops, op), **keywords)
 
 
+def unlisted(op):
+    """Builds an op of one output that tf.raw_ops lacks, or that only the graphs of old versions may hold."""
+    from tensorflow.python.framework import op_def_library, op_def_registry
+
+    def build(**keywords):
+        old = tf.compat.v1.GraphDef()
+        old.versions.producer = 8
+        tf.import_graph_def(old)
+        defaults = {attr.name: None for attr in op_def_registry.get(op).attr if attr.HasField("default_value")}
+        return op_def_library.apply_op(op, "node", **defaults | keywords)
+
+    return build
+
+
 def run_ours(build, /, *arguments, runs=1, **keywords):
     """Our results of each run, for what cannot be compared with TensorFlow's. The caller judges them."""
     case = Case(getattr(tf.raw_ops, build) if isinstance(build, str) else build, arguments, keywords)
