@@ -1,116 +1,324 @@
-"""The engines of the race, behind one interface. Inputs are given once, so a timed call only runs the model."""
+"""The engines of the race, behind one interface. Inputs are given once, so a timed call only runs the model.
 
-import contextlib
-import importlib.metadata
+Each runs in a worker of its own, which imports only that engine. Caffe's is Python 3.7.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import os
 import sys
-import tempfile
-from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import tensorling_ctypes
-import tflite_writer
-from ai_edge_litert.interpreter import Interpreter, OpResolverType
-from numpy.typing import NDArray
+from cases import CAFFE, TENSORFLOW, TFLITE, Case
 
-Array = NDArray[Any]
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from cases import Array
+
+BUILD = Path(os.environ.get("TENSORLING_BUILD") or Path(__file__).resolve().parents[1] / "build")
 
 
 class Engine:
     name: str
-    package: str
-    invoke: Callable[[], object]
+    formats: tuple[str, ...]
+    invoke: Callable[[], Any]
 
-    def __init__(self, path: Path, inputs: list[Array], threads: int) -> None:
+    def __init__(self, case: Case, inputs: list[Array], threads: int) -> None:
         raise NotImplementedError
 
-    @classmethod
-    def version(cls) -> str:
-        return importlib.metadata.version(cls.package)
+    @staticmethod
+    def start() -> str:
+        """Imports the engine, so that no load is charged for that, and gives its version."""
+        raise NotImplementedError
+
+    def outputs(self) -> list[Array]:
+        """Of the last call."""
+        raise NotImplementedError
+
+
+@functools.lru_cache(maxsize=None)  # noqa: UP033 (Python 3.7)
+def faces() -> ctypes.CDLL:
+    """bench/faces.cc and peak.cc."""
+    library = ctypes.CDLL(str(BUILD / "lib/libbench_faces.so"))
+    for function in (library.face_open, library.face_output):
+        function.restype = ctypes.c_void_p
+    library.face_error.restype = library.face_version.restype = ctypes.c_char_p
+    library.peak_rate.restype = ctypes.c_double
+    return library
 
 
 class Tensorling(Engine):
-    name = "Tensorling"
+    """Through the library that replaces the format's own: tensorflowlite_c, TF_SessionRun or caffe::Net."""
 
-    def __init__(self, path: Path, inputs: list[Array], threads: int) -> None:
-        self._session = tensorling_ctypes.Session(tensorling_ctypes.Model(path), threads=threads)
+    name, formats = "Tensorling", (TFLITE, TENSORFLOW, CAFFE)
+    faces = {TFLITE: "lite", TENSORFLOW: "c", CAFFE: "caffe"}  # noqa: RUF012
+    # By TF_DataType.
+    TYPES = ("", "f4", "f8", "i4", "u1", "i2", "i1", "S", "c8", "i8", "?")
+
+    def __init__(self, case: Case, inputs: list[Array], threads: int) -> None:
+        self._library, self._count, self._inputs = faces(), len(case.outputs), inputs
+        face = self.faces[case.format]
+        self._face = ctypes.c_void_p(self._library.face_open(face.encode(), *map(os.fsencode, (case.model, case.weights)), threads))
+        self._check(not self._face)
         for index, array in enumerate(inputs):
-            self._session.set_input(index, array)
-        self.invoke = self._session.invoke
+            kind = self.TYPES.index("S" if array.dtype.kind == "S" else "?" if array.dtype == bool else array.dtype.str[1:])
+            shape = (ctypes.c_int64 * array.ndim)(*array.shape)
+            data, name = ctypes.c_void_p(array.ctypes.data), case.inputs[index].encode()
+            self._check(self._library.face_feed(self._face, name, kind, shape, array.ndim, data, array.nbytes))
+        for name in case.outputs:
+            self._check(self._library.face_fetch(self._face, os.fsencode(name)))
+        run, handle = self._library.face_run, self._face
+        self.invoke = lambda: run(handle) and self._check(True)
 
-    @classmethod
-    def version(cls) -> str:
-        return tensorling_ctypes.version()
+    def __del__(self) -> None:
+        self._library.face_close(self._face)
 
-    def first_outputs(self) -> list[Array]:
-        return self._session.run()
+    def _check(self, failed: bool) -> None:
+        if failed:
+            raise RuntimeError(self._library.face_error().decode())
+
+    @staticmethod
+    def start() -> str:
+        return str(faces().face_version().decode())
+
+    def outputs(self) -> list[Array]:
+        """As flat bytes, which the race reads as the type of the result that it compares them with."""
+        results, size = [], ctypes.c_size_t()
+        for index in range(self._count):
+            data = self._library.face_output(self._face, index, ctypes.byref(size))
+            results.append(np.frombuffer(ctypes.string_at(data, size.value), "V1"))
+        return results
+
+
+class TensorlingCc(Tensorling):
+    """Through tensorflow::Session::Run."""
+
+    name, formats = "Tensorling-C++", (TENSORFLOW,)  # type: ignore[assignment]
+    faces = {TENSORFLOW: "c++"}  # noqa: RUF012
 
 
 class LiteRT(Engine):
     """With XNNPACK, which is its default."""
 
-    name, package = "LiteRT", "ai-edge-litert"
+    name, formats = "LiteRT", (TFLITE,)
 
-    def __init__(self, path: Path, inputs: list[Array], threads: int, kernels: Any = OpResolverType.AUTO) -> None:
-        self._interpreter = Interpreter(str(path), num_threads=threads, experimental_op_resolver_type=kernels)
+    def __init__(self, case: Case, inputs: list[Array], threads: int) -> None:
+        from ai_edge_litert.interpreter import Interpreter
+
+        self._interpreter = Interpreter(case.model, num_threads=threads)
         details = self._interpreter.get_input_details()
-        for detail, array in zip(details, inputs, strict=True):
-            if tuple(detail["shape"]) != array.shape:
-                self._interpreter.resize_tensor_input(detail["index"], array.shape)
+        for index, array in enumerate(inputs):
+            if tuple(details[index]["shape"]) != array.shape:
+                self._interpreter.resize_tensor_input(details[index]["index"], array.shape)
         self._interpreter.allocate_tensors()
-        for detail, array in zip(details, inputs, strict=True):
-            self._interpreter.set_tensor(detail["index"], array)
+        for index, array in enumerate(inputs):
+            self._interpreter.set_tensor(details[index]["index"], array)
         self.invoke = self._interpreter.invoke
 
-    @classmethod
-    def other_kernel_sets(cls, path: Path, inputs: list[Array]) -> Iterator["LiteRT"]:
-        for kernels in (OpResolverType.BUILTIN_WITHOUT_DEFAULT_DELEGATES, OpResolverType.BUILTIN_REF):
-            with contextlib.suppress(RuntimeError):  # Only XNNPACK has MediaPipe's ops.
-                yield cls(path, inputs, 1, kernels)
+    @staticmethod
+    def start() -> str:
+        import ai_edge_litert.interpreter
 
-    def is_quantized(self) -> bool:
-        return any(
-            len(detail["quantization_parameters"]["scales"]) for detail in self._interpreter.get_tensor_details()
-        )
+        return str(ai_edge_litert.__version__)
 
-    def first_outputs(self) -> list[Array]:
-        self.invoke()
+    def outputs(self) -> list[Array]:
         return [self._interpreter.get_tensor(detail["index"]) for detail in self._interpreter.get_output_details()]
+
+
+def load_tensorflow(case: Case, threads: int) -> Any:
+    import tensorflow.compat.v1 as tf
+
+    # With -1 the caller runs the ops, which is fastest for one thread.
+    config = tf.ConfigProto(intra_op_parallelism_threads=threads, inter_op_parallelism_threads=-1 if threads == 1 else threads)
+    with tf.Graph().as_default():
+        session = tf.Session(config=config)
+        if Path(case.model).is_dir():
+            tf.saved_model.loader.load(session, ["serve"], case.model)
+        elif case.weights:
+            tf.train.import_meta_graph(case.model, clear_devices=True).restore(session, case.weights)
+        else:
+            tf.import_graph_def(tf.GraphDef.FromString(Path(case.model).read_bytes()), name="")
+    return session
+
+
+class TensorFlow(Engine):
+    """With oneDNN, through a callable, which is its cheapest call."""
+
+    name, formats = "TensorFlow", (TENSORFLOW,)
+
+    def __init__(self, case: Case, inputs: list[Array], threads: int) -> None:
+        from tensorflow.core.protobuf.config_pb2 import CallableOptions
+
+        self._session = load_tensorflow(case, threads)
+        feeds, fetches = ([name if ":" in name else f"{name}:0" for name in side] for side in (case.inputs, case.outputs))
+        call = self._session._make_callable_from_options(CallableOptions(feed=feeds, fetch=fetches))
+        self.invoke = functools.partial(call, *(x.astype(object) if x.dtype.kind == "S" else x for x in inputs))
+
+    @staticmethod
+    def start() -> str:
+        import tensorflow.compat.v1 as tf
+
+        tf.Session(graph=tf.Graph(), config=tf.ConfigProto(intra_op_parallelism_threads=int(os.environ["OMP_NUM_THREADS"])))
+        return str(tf.__version__)
+
+    def outputs(self) -> list[Array]:
+        return list(self.invoke())
 
 
 class OpenVINO(Engine):
     """Held to fp32: on a CPU with bf16 it would choose that."""
 
-    name, package = "OpenVINO", "openvino"
+    name, formats = "OpenVINO", (TFLITE, TENSORFLOW)
 
-    def __init__(self, path: Path, inputs: list[Array], threads: int) -> None:
+    def __init__(self, case: Case, inputs: list[Array], threads: int) -> None:
+        import openvino
+
+        core = openvino.Core()
+        model = core.read_model(case.model if case.format == TFLITE else Path(case.scratch, "frozen.pb"))
+        ports = list(range(len(inputs))) if case.format == TFLITE else [f"in{i}:0" for i in range(len(inputs))]
+        shapes = {ports[i]: openvino.PartialShape(list(array.shape)) for i, array in enumerate(inputs)}
+        if any(model.input(port).partial_shape != shape for port, shape in shapes.items()):
+            model.reshape(shapes)
+        settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": threads, "PERFORMANCE_HINT": "LATENCY"}
+        request = core.compile_model(model, "CPU", settings).create_infer_request()
+        for index, array in enumerate(inputs):
+            request.get_tensor(request.model_inputs[index] if case.format == TFLITE else ports[index]).data[...] = array
+        self._results = request.model_outputs if case.format == TFLITE else [f"out{i}:0" for i in range(len(case.outputs))]
+        self._request, self.invoke = request, lambda: request.infer(share_outputs=True)
+
+    @staticmethod
+    def start() -> str:
         # Importing OpenVINO's converter reports usage over the network, and only its runtime is needed.
         sys.modules["openvino.tools.ovc"] = None  # type: ignore[assignment]
         import openvino
 
-        core = openvino.Core()
-        model = core.read_model(path)
-        shapes = [openvino.PartialShape(list(array.shape)) for array in inputs]
-        if shapes != [port.partial_shape for port in model.inputs]:
-            model.reshape(dict(enumerate(shapes)))
-        settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": threads, "PERFORMANCE_HINT": "LATENCY"}
-        request = core.compile_model(model, "CPU", settings).create_infer_request()
+        return str(openvino.get_version().split("-")[0])
+
+    def outputs(self) -> list[Array]:
+        return [self._request.get_tensor(port).data.copy() for port in self._results]
+
+
+class Caffe(Engine):
+    name, formats = "Caffe", (CAFFE,)
+
+    def __init__(self, case: Case, inputs: list[Array], threads: int) -> None:
+        import caffe
+
+        net = caffe.Net(case.model, caffe.TEST, weights=case.weights)
+        first = 0
         for index, array in enumerate(inputs):
-            request.get_input_tensor(index).data[...] = array
-        self.invoke = lambda: request.infer(share_outputs=True)
+            net.blobs[case.inputs[index]].reshape(*array.shape)
+            net.blobs[case.inputs[index]].data[...] = array
+        while net.layers[first].type in ("Input", "MemoryData"):
+            first += 1
+        self._net, self._names = net, case.outputs
+        self.invoke = functools.partial(net._forward, first, len(net.layers) - 1)
+
+    @staticmethod
+    def start() -> str:
+        import caffe
+
+        return str(caffe.__version__)
+
+    def outputs(self) -> list[Array]:
+        return [self._net.blobs[name].data.copy() for name in self._names]
 
 
-ENGINES: list[type[Engine]] = [Tensorling, LiteRT, OpenVINO]
+class OpenCV(Engine):
+    name, formats = "OpenCV", (TFLITE, TENSORFLOW, CAFFE)
+
+    def __init__(self, case: Case, inputs: list[Array], threads: int) -> None:
+        import cv2
+
+        cv2.setNumThreads(threads)
+        names, fetched = case.inputs, case.outputs
+        if case.format == CAFFE:
+            net = cv2.dnn.readNetFromCaffe(case.model, case.weights)
+            fetched = fetched if set(fetched) <= set(net.getLayerNames()) else list(net.getUnconnectedOutLayersNames())
+        elif case.format == TFLITE:
+            net = cv2.dnn.readNetFromTFLite(case.model)
+        else:
+            net = cv2.dnn.readNetFromTensorflow(str(Path(case.scratch, "frozen.pb")))
+            names, fetched = [f"in{i}" for i in range(len(inputs))], [f"out{i}" for i in range(len(fetched))]
+        self._planar = case.format != CAFFE  # It turns every model's pictures to NCHW.
+        for index, array in enumerate(inputs):
+            planar = array.transpose(0, 3, 1, 2) if self._planar and array.ndim == 4 else array
+            net.setInput(np.ascontiguousarray(planar), names[index] if len(inputs) > 1 else "")
+        self.invoke = functools.partial(net.forward, fetched)
+
+    @staticmethod
+    def start() -> str:
+        import cv2
+
+        return str(cv2.__version__)
+
+    def outputs(self) -> list[Array]:
+        return [x.transpose(0, 2, 3, 1) if self._planar and x.ndim == 4 else x for x in self.invoke()]
 
 
-@contextlib.contextmanager
-def empty_model() -> Iterator[tuple[Path, list[Array]]]:
-    """A model that does next to nothing, and its inputs: the time of a call on it is the binding's."""
-    x = np.zeros((1, 1), np.float32)
-    model = tflite_writer.Model()
-    model.main.add("ABS", [tflite_writer.fed(x)], tflite_writer.out(np.float32, shape=x.shape))
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "empty.tflite")
-        path.write_bytes(model.serialize())
-        yield path, [x]
+class OnnxRuntime(Engine):
+    name, formats = "ONNX-Runtime", (TFLITE, TENSORFLOW)
+
+    def __init__(self, case: Case, inputs: list[Array], threads: int) -> None:
+        import onnxruntime
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = threads, 4
+        session = onnxruntime.InferenceSession(str(Path(case.scratch, "model.onnx")), options)
+        feeds = {port.name: inputs[index] for index, port in enumerate(session.get_inputs())}
+        self.invoke = functools.partial(session.run, None, feeds)
+
+    @staticmethod
+    def start() -> str:
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        return str(onnxruntime.__version__)
+
+    def outputs(self) -> list[Array]:
+        return list(self.invoke())
+
+
+class Ncnn(Engine):
+    """Held to fp32."""
+
+    name, formats = "ncnn", (TFLITE, TENSORFLOW)
+
+    def __init__(self, case: Case, inputs: list[Array], threads: int) -> None:
+        import ncnn
+
+        net = ncnn.Net()
+        net.opt.num_threads = threads
+        for option in ("fp16_packed", "fp16_storage", "fp16_arithmetic", "bf16_storage", "bf16_packed", "vulkan_compute"):
+            setattr(net.opt, f"use_{option}", False)
+        stem = str(Path(case.scratch, "model.ncnn"))
+        if not Path(f"{stem}.bin").exists() or net.load_param(f"{stem}.param") or net.load_model(f"{stem}.bin"):
+            raise RuntimeError("it was not converted")
+        mats = [ncnn.Mat(x[0]).clone() for x in inputs]
+
+        def invoke() -> list[Any]:
+            with net.create_extractor() as extractor:
+                for index, mat in enumerate(mats):
+                    extractor.input(f"in{index}", mat)
+                return [extractor.extract(f"out{index}")[1] for index in range(len(case.outputs))]
+
+        self.invoke = invoke
+
+    @staticmethod
+    def start() -> str:
+        import ncnn
+
+        return str(ncnn.__version__)
+
+    def outputs(self) -> list[Array]:
+        return [np.array(mat) for mat in self.invoke()]
+
+
+ENGINES = {kind.name: kind for kind in (Tensorling, TensorlingCc, LiteRT, TensorFlow, Caffe, OpenVINO, OpenCV, OnnxRuntime, Ncnn)}
+OURS = (Tensorling.name, TensorlingCc.name)
+REPLACED = {TFLITE: LiteRT.name, TENSORFLOW: TensorFlow.name, CAFFE: Caffe.name}

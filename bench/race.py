@@ -1,167 +1,196 @@
-"""Races Tensorling against LiteRT and OpenVINO on .tflite files, and checks its outputs against LiteRT's.
+"""Races Tensorling against its peers, each on the files that it loads or that a stock converter makes for it.
 
 With no model it takes the large networks in build/bench-models. A folder stands for the models under it. The engines
 take turns on the same inputs, and each time is a median, less what that engine's Python call costs on an empty model.
+An output that differs from that of the format's own library voids the time.
 """
 
 import argparse
 import json
 import math
 import os
-import statistics
+import select
+import signal
+import subprocess
 import sys
-import time
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT / "tools")]
 
 import numpy as np  # noqa: E402
-from engines import ENGINES, Array, Engine, LiteRT, Tensorling, empty_model  # noqa: E402
-from tensorling_ctypes import Model, instruction_set  # noqa: E402
+from cases import CAFFE, TENSORFLOW, Case, load_arrays  # noqa: E402
+from empty_models import write_empty_models  # noqa: E402
+from engines import BUILD, ENGINES, OURS, REPLACED, Caffe, Ncnn, OnnxRuntime, OpenCV, OpenVINO  # noqa: E402
+from find_cases import find_cases  # noqa: E402
+from floor import floor  # noqa: E402
+from report import Row, line, summary  # noqa: E402
 
-TURNS = 5
-REST = 0.02  # Seconds for the last engine's workers to stop spinning.
-
-
-@dataclass
-class Row:
-    model: str
-    threads: int
-    milliseconds: dict[str, float] = field(default_factory=dict)
-    notes: list[str] = field(default_factory=list)
-
-    def ratio(self, peer: str) -> float | None:
-        times = self.milliseconds
-        return times[peer] / times[Tensorling.name] if peer in times and Tensorling.name in times else None
+TURNS = 4
+LOADS = 2  # The first also pays for what an engine starts lazily.
+PATIENCE = 180  # Seconds for any one answer.
+FAST_TOLERANCE = 2e-2
+CAFFE_PYTHON = Path(os.environ.get("CAFFE_PYTHON") or ROOT / ".deps/toolchains/caffe/bin/python")
 
 
-def make_inputs(path: Path) -> list[Array]:
-    """Smooth random values, as pictures and sounds are. A corpus case beside the model gives shapes and ranges."""
-    case = path.with_name("case.json")
-    ports = Model(path).inputs()
-    specs = json.loads(case.read_text())["inputs"] if case.exists() else [{} for _ in ports]
-    random = np.random.default_rng(0)
-    inputs = []
-    for port, spec in zip(ports, specs, strict=True):
-        shape, fill = tuple(spec.get("shape", port.shape)), spec.get("fill", {})
-        low, high = (np.iinfo(port.dtype).min, np.iinfo(port.dtype).max) if port.scale else (0, 1)
-        low, high = fill.get("lo", low), fill.get("hi", high + 1) - (fill.get("kind") == "ints" or "hi" not in fill)
-        walk = np.abs(np.cumsum(random.normal(0, 0.1, math.prod(shape))) % 2 - 1)
-        inputs.append((low + walk * (high - low)).reshape(shape).astype(port.dtype))
-    return inputs
+class Refused(Exception):
+    pass
 
 
-def distance(got: list[Array], want: list[Array]) -> float:
-    """The largest relative L2 error among the outputs."""
-    if [(x.shape, x.dtype) for x in got] != [(x.shape, x.dtype) for x in want]:
-        return math.inf
-    pairs = [(a.astype("c16"), b.astype("c16")) for a, b in zip(got, want, strict=True)]
-    return float(np.max([np.linalg.norm(a - b) / max(float(np.linalg.norm(b)), 1e-6) for a, b in pairs]))
+class Racer:
+    """The race's end of a worker. It is stopped between calls, since some engines' threads spin long after a run."""
+
+    def __init__(self, name: str, threads: int, args: argparse.Namespace) -> None:
+        self.name = name
+        self._command = [CAFFE_PYTHON if name == Caffe.name else sys.executable, ROOT / "bench/worker.py", name, str(threads)]
+        self._environment = os.environ | {
+            "OMP_NUM_THREADS": str(threads),
+            "OPENBLAS_NUM_THREADS": str(threads if name == Caffe.name else 1),
+            "TF_ENABLE_ONEDNN_OPTS": "1",
+            "TENSORLING_DEVICE": "cpu",
+            "TENSORLING_THREADS": str(threads),
+            "TENSORLING_PRECISION": args.precision,
+        }
+        if args.avx2:
+            self._environment |= {"TENSORLING_MAX_ISA": "avx2", "ONEDNN_MAX_CPU_ISA": "AVX2"}
+        self.version = self._start()
+
+    def _start(self) -> str:
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+        self._process = subprocess.Popen(self._command, env=self._environment, text=True, **pipes)  # type: ignore[call-overload]
+        return str(self.ask("start"))
+
+    def ask(self, method: str, *arguments: object) -> Any:
+        self._process.send_signal(signal.SIGCONT)
+        print(json.dumps([method, *arguments]), file=self._process.stdin, flush=True)
+        text = self._process.stdout.readline() if select.select([self._process.stdout], [], [], PATIENCE)[0] else ""
+        if not text:
+            self.stop()
+            if method != "start":
+                self._start()
+            raise Refused("it crashed or hung")
+        self._process.send_signal(signal.SIGSTOP)
+        answer = json.loads(text)
+        if "error" in answer:
+            raise Refused(answer["error"])
+        return answer["value"]
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.wait()
 
 
-def nudged(inputs: list[Array]) -> list[Array]:
-    """Changes floats by far less than a step of 8 bits, which is enough to make many roundings fall the other way."""
-    random = np.random.default_rng(1)
-    return [x * random.uniform(0.9999, 1.0001, x.shape).astype(x.dtype) if x.dtype.kind == "f" else x for x in inputs]
+def convert(case: Case, names: list[str]) -> None:
+    onnx = case.format != CAFFE and (OnnxRuntime.name in names or Ncnn.name in names)
+    frozen = case.format == TENSORFLOW and (OpenVINO.name in names or OpenCV.name in names)
+    tried = Path(case.scratch, "tried-onnx" if onnx else "tried-frozen")
+    if (onnx or frozen) and not tried.exists():
+        command = [sys.executable, str(ROOT / "bench/convert.py"), json.dumps(case.to_json()), *["onnx"] * onnx]
+        subprocess.run(["timeout", str(PATIENCE), *command], capture_output=True, check=False)
+        tried.touch()
 
 
-def check(path: Path, inputs: list[Array]) -> str | None:
-    """Floats must be within 2e-4 of LiteRT's; a quantised model within 2e-2, or twice LiteRT's own rounding noise."""
-    litert = LiteRT(path, inputs, 1)
-    ours, theirs = Tensorling(path, inputs, 1).first_outputs(), litert.first_outputs()
-    error, allowed = distance(ours, theirs), 2e-2 if litert.is_quantized() else 2e-4
-    if not error <= allowed and litert.is_quantized():
-        others = [
-            engine.first_outputs()
-            for engine in [*LiteRT.other_kernel_sets(path, inputs), LiteRT(path, nudged(inputs), 1)]
-        ]
-        allowed = max(allowed, *(2 * distance(other, theirs) for other in others))
-    return None if error <= allowed else f"WRONG: error {error:.2g}, allowed {allowed:.2g}"
+def mistake(case: Case, got: list[Any], want: list[Any], least_tolerance: float) -> str | None:
+    if len(got) != len(want):
+        return f"{len(got)} outputs"
+    for ours, theirs, tolerance in zip(got, want, case.tolerances, strict=True):
+        if tolerance is None or theirs.dtype.kind == "S":
+            continue
+        a, b = (ours.view(theirs.dtype) if ours.dtype.kind == "V" else ours).ravel().astype("c16"), theirs.ravel()
+        error = float(np.linalg.norm(a - b) / max(np.linalg.norm(b.astype("c16")), 1e-6)) if a.size == b.size else math.inf
+        if not error <= max(tolerance, least_tolerance):
+            return f"error {error:.2g}"
+    return None
 
 
-def medians(engines: list[Engine], seconds: float) -> list[float]:
-    """For each engine the median of its best turn, so that none is judged by a spell of bad luck with the scheduler."""
-    best = [math.inf for _ in engines]
-    for _ in range(TURNS):
-        for index, engine in enumerate(engines):
-            time.sleep(REST)
-            engine.invoke()
-            times = []
-            now = time.perf_counter()
-            end = now + seconds / TURNS
-            while now < end:
-                engine.invoke()
-                before, now = now, time.perf_counter()
-                times.append(now - before)
-            best[index] = min(best[index], 1e3 * statistics.median(times))
-    return best
-
-
-def race(path: Path, threads: int, seconds: float, overheads: dict[str, float]) -> Row:
-    row = Row(path.parent.name if path.stem == "model" else path.stem, threads)
-    inputs = make_inputs(path)
-    engines = []
-    for kind in (kind for kind in ENGINES if kind.name in overheads):
+def race(case: Case, racers: list[Racer], row: Row, args: argparse.Namespace, overheads: dict[str, float]) -> None:
+    results, running = {}, []
+    for racer in (racer for racer in racers if case.format in ENGINES[racer.name].formats):
+        path = Path(case.scratch, f"{racer.name}.npz")
         try:
-            engines.append(kind(path, inputs, threads))
-            engines[-1].invoke()
-        except Exception:
-            if kind is Tensorling:
-                raise
-            engines = [engine for engine in engines if not isinstance(engine, kind)]
-            row.notes.append(f"{kind.name} refused it")
-    for engine, taken in zip(engines, medians(engines, seconds), strict=True):
-        row.milliseconds[engine.name] = max(taken - overheads[engine.name], 1e-5)
-    if LiteRT.name in row.milliseconds and (problem := check(path, inputs)):
-        row.notes.append(problem)
-        del row.milliseconds[Tensorling.name]
-    return row
+            loads = [racer.ask("load", case.to_json(), str(path)) for _ in range(LOADS)]
+        except Refused as refusal:
+            row.notes[racer.name] = f"FAILED: {refusal}" if racer.name in OURS else "refused"
+            continue
+        results[racer.name] = load_arrays(path)
+        row.first[racer.name], row.memory[racer.name] = (min(load[key] for load in loads) for key in ("first", "memory"))
+        running.append(racer)
+    # Caffe lacks its forks' layers, and there OpenCV is the judge.
+    judge = next((name for name in (REPLACED[case.format], OpenCV.name) if name in results), None)
+    for racer in list(running):
+        fast = FAST_TOLERANCE if racer.name in OURS and args.precision == "fast" else 0
+        # Peers round quantised models in their own ways, so they only have to be near.
+        least = 0.25 if case.quantised and racer.name not in OURS else 2e-2 if case.quantised else fast
+        if judge and (problem := mistake(case, results[racer.name], results[judge], least)):
+            row.notes[racer.name] = f"{'FAILED' if racer.name in OURS else 'wrong'}: {problem}"
+            running.remove(racer)
+            del row.first[racer.name], row.memory[racer.name]
+    for turn in range(TURNS):
+        best = min((taken for name, taken in row.milliseconds.items() if name not in OURS), default=math.inf)
+        for racer in running:
+            # One turn is enough for a peer that is far behind.
+            if turn > 0 and racer.name not in OURS and row.milliseconds[racer.name] > max(3 * best, 20):
+                continue
+            taken = racer.ask("turn", args.seconds / TURNS) - overheads.get(f"{racer.name} {case.format}", 0)
+            row.milliseconds[racer.name] = min(row.milliseconds.get(racer.name, math.inf), max(taken, 1e-4))
+    for racer in racers:
+        racer.ask("close")
 
 
-def report(row: Row, names: list[str]) -> str:
-    times = "".join(f"{row.milliseconds[name]:12.4f}" if name in row.milliseconds else f"{'-':>12}" for name in names)
-    ratios = "".join(f"{ratio:11.2f}x" if (ratio := row.ratio(name)) else f"{'-':>12}" for name in names[1:])
-    return f"{row.model:26}{row.threads:8}{times}{ratios}  {'; '.join(row.notes)}".rstrip()
-
-
-def summarise(rows: list[Row], peer: str) -> None:
-    for threads in sorted({row.threads for row in rows}):
-        ratios = [(ratio, row.model) for row in rows if row.threads == threads and (ratio := row.ratio(peer))]
-        if ratios:
-            mean, (least, model) = statistics.geometric_mean(r for r, _ in ratios), min(ratios)
-            figures = f"{mean:.2f}x in geometric mean over {len(ratios)} models, least {least:.2f}x ({model})"
-            print(f"{threads} thread(s), against {peer}: {figures}")
+def call_costs(racers: list[Racer], formats: set[str], args: argparse.Namespace) -> dict[str, float]:
+    costs = {}
+    folder = BUILD / "bench-cache/empty"
+    write_empty_models(folder)
+    for case in (case for case in find_cases([folder], folder.parent, []) if case.format in formats):
+        convert(case, [racer.name for racer in racers])
+        row = Row(case.name, case.format, 1)
+        race(case, racers, row, argparse.Namespace(seconds=0.05, precision=args.precision), {})
+        costs |= {f"{name} {case.format}": taken for name, taken in row.milliseconds.items()}
+    return costs
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="*", type=Path, default=[ROOT / "build/bench-models"])
+    parser.add_argument("models", nargs="*", type=Path, default=[BUILD / "bench-models"])
+    parser.add_argument("--only", nargs="+", default=[], metavar="WORD", help="models with one of these in their path")
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
-    parser.add_argument("--peers", nargs="+", choices=[kind.name for kind in ENGINES[1:]])
-    parser.add_argument("--seconds", type=float, default=0.5, help="for each engine, model and thread count")
+    parser.add_argument("--peers", nargs="+", choices=[name for name in ENGINES if name not in OURS])
+    parser.add_argument("--precision", choices=["exact", "fast"], default="exact", help="ours; the peers stay at fp32")
+    parser.add_argument("--avx2", action="store_true", help="cap us and OpenVINO to AVX2")
+    parser.add_argument("--seconds", type=float, default=0.3, help="for each engine, model and thread count")
     parser.add_argument("--json", type=Path, help="also write the rows to this file")
     args = parser.parse_args()
-    paths = [path for given in args.models for path in (sorted(given.rglob("*.tflite")) if given.is_dir() else [given])]
-    kinds = [kind for kind in ENGINES if kind is Tensorling or not args.peers or kind.name in args.peers]
-    names = [kind.name for kind in kinds]
-
-    with empty_model() as (empty, inputs):
-        overheads = dict(zip(names, medians([kind(empty, inputs, 1) for kind in kinds], 0.1), strict=True))
-    print(f"{instruction_set()}, {os.cpu_count()} cores;", ", ".join(f"{kind.name} {kind.version()}" for kind in kinds))
-    print("Subtracted from each call:", ", ".join(f"{name} {1e3 * ms:.2f} us" for name, ms in overheads.items()))
-    print(f"{'milliseconds':26}{'threads':>8}" + "".join(f"{name:>12}" for name in names + names[1:]))
+    cases = list(find_cases(args.models, BUILD / "bench-cache", args.only))
+    formats = {case.format for case in cases}
+    names = [name for name, kind in ENGINES.items() if formats & set(kind.formats)]
+    names = [name for name in names if name in OURS or name in (args.peers or names)]
+    if Caffe.name in names and not CAFFE_PYTHON.exists():
+        names.remove(Caffe.name)
+        print("Caffe is not installed, and does not race.")
+    for case in cases:
+        convert(case, names)
     rows = []
-    for path in paths:
-        for threads in args.threads:
-            rows.append(race(path, threads, args.seconds, overheads))
-            print(report(rows[-1], names), flush=True)
-    for peer in names[1:]:
-        summarise(rows, peer)
+    for threads in args.threads:
+        racers = [Racer(name, threads, args) for name in names]
+        try:
+            costs = call_costs(racers, formats, args)
+            print(f"{threads} thread(s);", ", ".join(f"{racer.name} {racer.version}" for racer in racers))
+            print("Subtracted from each call:", ", ".join(f"{name} {1e3 * ms:.1f} us" for name, ms in costs.items()))
+            for case in cases:
+                row = Row(case.name, case.format, threads, case.large, case.quantised, case.file_bytes())
+                race(case, racers, row, args, costs)
+                row.floor = floor(case) / threads
+                rows.append(row)
+                print(line(row), flush=True)
+        finally:
+            for racer in racers:
+                racer.stop()
+    print(summary(rows, pinned="OpenVINO" if args.avx2 else None))
     if args.json:
         args.json.write_text(json.dumps([asdict(row) for row in rows], indent=1))
-    sys.exit(any(Tensorling.name not in row.milliseconds for row in rows))
+    sys.exit(any(name in row.notes for row in rows for name in OURS))
 
 
 if __name__ == "__main__":
