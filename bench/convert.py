@@ -22,7 +22,9 @@ def freeze(case: Case, folder: Path) -> list[str]:
     arrays = load_arrays(folder / "inputs.npz")
     with tf.Graph().as_default() as graph:
         inputs = [tf.compat.v1.placeholder(x.dtype, x.shape, f"in{i}") for i, x in enumerate(arrays)]
-        feeds, fetches = ([name if ":" in name else f"{name}:0" for name in side] for side in (case.inputs, case.outputs))
+        feeds, fetches = (
+            [name if ":" in name else f"{name}:0" for name in side] for side in (case.inputs, case.outputs)
+        )
         outputs = tf.import_graph_def(definition, dict(zip(feeds, inputs, strict=True)), fetches)
         names = [tf.identity(output, f"out{i}").op.name for i, output in enumerate(outputs)]
     frozen = tf.compat.v1.graph_util.extract_sub_graph(graph.as_graph_def(), names)
@@ -38,7 +40,14 @@ def main() -> None:
         to_onnx += ["--tflite", case.model]
     if case.format == TENSORFLOW:
         outputs = [f"out{i}:0" for i in range(len(case.outputs))]
-        to_onnx += ["--graphdef", "frozen.pb", "--inputs", ",".join(freeze(case, folder)), "--outputs", ",".join(outputs)]
+        to_onnx += [
+            "--graphdef",
+            "frozen.pb",
+            "--inputs",
+            ",".join(freeze(case, folder)),
+            "--outputs",
+            ",".join(outputs),
+        ]
     if "onnx" not in sys.argv[2:]:
         return
     subprocess.run(to_onnx, cwd=folder, check=True)

@@ -25,7 +25,9 @@ def write_empty_models(folder: Path) -> None:
         return
     folder.mkdir(parents=True)
     lite = tflite_writer.Model()
-    lite.main.add("RELU", [tflite_writer.fed(np.zeros((1, 1), np.float32))], tflite_writer.out(np.float32, shape=(1, 1)))
+    lite.main.add(
+        "RELU", [tflite_writer.fed(np.zeros((1, 1), np.float32))], tflite_writer.out(np.float32, shape=(1, 1))
+    )
     (folder / "empty.tflite").write_bytes(lite.serialize())
     is_float, one = b"\x30\x01", _field(2, b"\x08\x01")
     shape = _attribute(b"shape", _field(7, one, one))

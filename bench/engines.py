@@ -63,10 +63,14 @@ class Tensorling(Engine):
     def __init__(self, case: Case, inputs: list[Array], threads: int) -> None:
         self._library, self._count, self._inputs = faces(), len(case.outputs), inputs
         face = self.faces[case.format]
-        self._face = ctypes.c_void_p(self._library.face_open(face.encode(), *map(os.fsencode, (case.model, case.weights)), threads))
+        self._face = ctypes.c_void_p(
+            self._library.face_open(face.encode(), *map(os.fsencode, (case.model, case.weights)), threads)
+        )
         self._check(not self._face)
         for index, array in enumerate(inputs):
-            kind = self.TYPES.index("S" if array.dtype.kind == "S" else "?" if array.dtype == bool else array.dtype.str[1:])
+            kind = self.TYPES.index(
+                "S" if array.dtype.kind == "S" else "?" if array.dtype == bool else array.dtype.str[1:]
+            )
             shape = (ctypes.c_int64 * array.ndim)(*array.shape)
             data, name = ctypes.c_void_p(array.ctypes.data), case.inputs[index].encode()
             self._check(self._library.face_feed(self._face, name, kind, shape, array.ndim, data, array.nbytes))
@@ -134,7 +138,9 @@ def load_tensorflow(case: Case, threads: int) -> Any:
     import tensorflow.compat.v1 as tf
 
     # With -1 the caller runs the ops, which is fastest for one thread.
-    config = tf.ConfigProto(intra_op_parallelism_threads=threads, inter_op_parallelism_threads=-1 if threads == 1 else threads)
+    config = tf.ConfigProto(
+        intra_op_parallelism_threads=threads, inter_op_parallelism_threads=-1 if threads == 1 else threads
+    )
     with tf.Graph().as_default():
         session = tf.Session(config=config)
         if Path(case.model).is_dir():
@@ -155,7 +161,9 @@ class TensorFlow(Engine):
         from tensorflow.core.protobuf.config_pb2 import CallableOptions
 
         self._session = load_tensorflow(case, threads)
-        feeds, fetches = ([name if ":" in name else f"{name}:0" for name in side] for side in (case.inputs, case.outputs))
+        feeds, fetches = (
+            [name if ":" in name else f"{name}:0" for name in side] for side in (case.inputs, case.outputs)
+        )
         call = self._session._make_callable_from_options(CallableOptions(feed=feeds, fetch=fetches))
         self.invoke = functools.partial(call, *(x.astype(object) if x.dtype.kind == "S" else x for x in inputs))
 
@@ -163,7 +171,9 @@ class TensorFlow(Engine):
     def start() -> str:
         import tensorflow.compat.v1 as tf
 
-        tf.Session(graph=tf.Graph(), config=tf.ConfigProto(intra_op_parallelism_threads=int(os.environ["OMP_NUM_THREADS"])))
+        tf.Session(
+            graph=tf.Graph(), config=tf.ConfigProto(intra_op_parallelism_threads=int(os.environ["OMP_NUM_THREADS"]))
+        )
         return str(tf.__version__)
 
     def outputs(self) -> list[Array]:
@@ -188,7 +198,9 @@ class OpenVINO(Engine):
         request = core.compile_model(model, "CPU", settings).create_infer_request()
         for index, array in enumerate(inputs):
             request.get_tensor(request.model_inputs[index] if case.format == TFLITE else ports[index]).data[...] = array
-        self._results = request.model_outputs if case.format == TFLITE else [f"out{i}:0" for i in range(len(case.outputs))]
+        self._results = (
+            request.model_outputs if case.format == TFLITE else [f"out{i}:0" for i in range(len(case.outputs))]
+        )
         self._request, self.invoke = request, lambda: request.infer(share_outputs=True)
 
     @staticmethod
@@ -294,7 +306,14 @@ class Ncnn(Engine):
 
         net = ncnn.Net()
         net.opt.num_threads = threads
-        for option in ("fp16_packed", "fp16_storage", "fp16_arithmetic", "bf16_storage", "bf16_packed", "vulkan_compute"):
+        for option in (
+            "fp16_packed",
+            "fp16_storage",
+            "fp16_arithmetic",
+            "bf16_storage",
+            "bf16_packed",
+            "vulkan_compute",
+        ):
             setattr(net.opt, f"use_{option}", False)
         stem = str(Path(case.scratch, "model.ncnn"))
         if not Path(f"{stem}.bin").exists() or net.load_param(f"{stem}.param") or net.load_model(f"{stem}.bin"):
@@ -319,6 +338,9 @@ class Ncnn(Engine):
         return [np.array(mat) for mat in self.invoke()]
 
 
-ENGINES = {kind.name: kind for kind in (Tensorling, TensorlingCc, LiteRT, TensorFlow, Caffe, OpenVINO, OpenCV, OnnxRuntime, Ncnn)}
+ENGINES = {
+    kind.name: kind
+    for kind in (Tensorling, TensorlingCc, LiteRT, TensorFlow, Caffe, OpenVINO, OpenCV, OnnxRuntime, Ncnn)
+}
 OURS = (Tensorling.name, TensorlingCc.name)
 REPLACED = {TFLITE: LiteRT.name, TENSORFLOW: TensorFlow.name, CAFFE: Caffe.name}

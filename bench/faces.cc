@@ -60,7 +60,8 @@ class Lite final : public Face {
     if (feeds_.empty()) return;
     Expect(TfLiteInterpreterAllocateTensors(interpreter_.get()) == kTfLiteOk, "its shapes are refused");
     for (int index = 0; const std::string_view bytes : std::exchange(feeds_, {})) {
-      TfLiteTensorCopyFromBuffer(TfLiteInterpreterGetInputTensor(interpreter_.get(), index++), bytes.data(), bytes.size());
+      TfLiteTensorCopyFromBuffer(TfLiteInterpreterGetInputTensor(interpreter_.get(), index++), bytes.data(),
+                                 bytes.size());
     }
   }
 
@@ -100,7 +101,8 @@ class TensorFlowC final : public Face {
     const Owned<TF_SessionOptions> options(TF_NewSessionOptions(), TF_DeleteSessionOptions);
     if (tf::Env::Default()->IsDirectory(path).ok()) {
       const char* tag = "serve";
-      session_ = TF_LoadSessionFromSavedModel(options.get(), nullptr, path.c_str(), &tag, 1, graph_.get(), nullptr, status_.get());
+      session_ = TF_LoadSessionFromSavedModel(options.get(), nullptr, path.c_str(), &tag, 1, graph_.get(), nullptr,
+                                              status_.get());
       Verify();
       return;
     }
@@ -120,7 +122,8 @@ class TensorFlowC final : public Face {
     if (checkpoint.empty()) return;
     Give({meta_graph.saver_def().filename_tensor_name(), TF_STRING, {}, checkpoint});
     const TF_Operation* restore = Find(meta_graph.saver_def().restore_op_name()).oper;
-    TF_SessionRun(session_, nullptr, feeds_.data(), inputs_.data(), 1, nullptr, nullptr, 0, &restore, 1, nullptr, status_.get());
+    TF_SessionRun(session_, nullptr, feeds_.data(), inputs_.data(), 1, nullptr, nullptr, 0, &restore, 1, nullptr,
+                  status_.get());
     Verify();
     TF_DeleteTensor(inputs_[0]);
     feeds_.clear();

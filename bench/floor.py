@@ -24,6 +24,8 @@ def floor(case: Case) -> float:
         session.select_tensors(case.inputs, case.outputs)
     session.profile()
     session.run(load_arrays(Path(case.scratch, "inputs.npz")))
-    operations = sum(step.calls * step.operations / (WINOGRAD if "Winograd" in step.name else 1) for step in session.steps())
+    operations = sum(
+        step.calls * step.operations / (WINOGRAD if "Winograd" in step.name else 1) for step in session.steps()
+    )
     rate = peak("int8" if case.quantised else "fp32")
     return operations / rate if rate else 0

@@ -22,12 +22,12 @@ double Rate(double operations, void (*work)()) {
 
 }  // namespace
 
-#define TL_RATE(instruction, v, operations)                                                                       \
-  Rate(operations, [] {                                                                                           \
-    asm volatile("vzeroall");                                                                                     \
-    for (int i = 0; i < kRounds; ++i) {                                                                           \
-      asm volatile(".irp r,0,1,2,3,4,5,6,7,8,9,10,11\n" instruction " %" v "14,%" v "15,%" v "\\r\n.endr");       \
-    }                                                                                                             \
+#define TL_RATE(instruction, v, operations)                                                                 \
+  Rate(operations, [] {                                                                                     \
+    asm volatile("vzeroall");                                                                               \
+    for (int i = 0; i < kRounds; ++i) {                                                                     \
+      asm volatile(".irp r,0,1,2,3,4,5,6,7,8,9,10,11\n" instruction " %" v "14,%" v "15,%" v "\\r\n.endr"); \
+    }                                                                                                       \
   })
 
 // Operations a second, for "fp32" or "int8".

@@ -44,7 +44,12 @@ class Racer:
 
     def __init__(self, name: str, threads: int, args: argparse.Namespace) -> None:
         self.name = name
-        self._command = [CAFFE_PYTHON if name == Caffe.name else sys.executable, ROOT / "bench/worker.py", name, str(threads)]
+        self._command = [
+            CAFFE_PYTHON if name == Caffe.name else sys.executable,
+            ROOT / "bench/worker.py",
+            name,
+            str(threads),
+        ]
         self._environment = os.environ | {
             "OMP_NUM_THREADS": str(threads),
             "OPENBLAS_NUM_THREADS": str(threads if name == Caffe.name else 1),
@@ -99,7 +104,9 @@ def mistake(case: Case, got: list[Any], want: list[Any], least_tolerance: float)
         if tolerance is None or theirs.dtype.kind == "S":
             continue
         a, b = (ours.view(theirs.dtype) if ours.dtype.kind == "V" else ours).ravel().astype("c16"), theirs.ravel()
-        error = float(np.linalg.norm(a - b) / max(np.linalg.norm(b.astype("c16")), 1e-6)) if a.size == b.size else math.inf
+        error = (
+            float(np.linalg.norm(a - b) / max(np.linalg.norm(b.astype("c16")), 1e-6)) if a.size == b.size else math.inf
+        )
         if not error <= max(tolerance, least_tolerance):
             return f"error {error:.2g}"
     return None
@@ -115,7 +122,9 @@ def race(case: Case, racers: list[Racer], row: Row, args: argparse.Namespace, ov
             row.notes[racer.name] = f"FAILED: {refusal}" if racer.name in OURS else "refused"
             continue
         results[racer.name] = load_arrays(path)
-        row.first[racer.name], row.memory[racer.name] = (min(load[key] for load in loads) for key in ("first", "memory"))
+        row.first[racer.name], row.memory[racer.name] = (
+            min(load[key] for load in loads) for key in ("first", "memory")
+        )
         running.append(racer)
     # Caffe lacks its forks' layers, and there OpenCV is the judge.
     judge = next((name for name in (REPLACED[case.format], OpenCV.name) if name in results), None)

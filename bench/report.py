@@ -31,7 +31,9 @@ class Row:
     notes: dict[str, str] = field(default_factory=dict)
 
     def best_peer(self) -> str | None:
-        return min((name for name in self.milliseconds if name not in OURS), key=self.milliseconds.__getitem__, default=None)
+        return min(
+            (name for name in self.milliseconds if name not in OURS), key=self.milliseconds.__getitem__, default=None
+        )
 
     def ratio(self, peer: str | None, figure: str = "milliseconds", ours: str = US) -> float | None:
         """The peer's figure over ours."""
@@ -61,7 +63,9 @@ def line(row: Row) -> str:
     notes = "".join(f"  [{name} {note}]" for name, note in row.notes.items())
     best = row.best_peer()
     memory = f"{row.memory.get(US, 0):.0f}/{row.memory.get(best or '', 0):.0f} MB"
-    figures = f"{mean([row.ratio(best)]):>5}x  load {mean([row.load_ratio()]):>5}x  {memory:>11}  floor {row.floor:<8.3g}"
+    figures = (
+        f"{mean([row.ratio(best)]):>5}x  load {mean([row.load_ratio()]):>5}x  {memory:>11}  floor {row.floor:<8.3g}"
+    )
     return f"{row.format + '/' + row.model:36}{figures} {times}{notes}"
 
 
@@ -89,7 +93,9 @@ def summary(rows: list[Row], pinned: str | None = None) -> str:
         if chosen:
             best = means(chosen, Row.load_ratio)
             replaced = means(chosen, lambda row: row.ratio(REPLACED[row.format], "first"))
-            lines.append(f"| Load to first result, {title} 50 MB | {len(chosen) // len(counts)} | {best} | {replaced} |")
+            lines.append(
+                f"| Load to first result, {title} 50 MB | {len(chosen) // len(counts)} | {best} | {replaced} |"
+            )
     return "\n".join(lines)
 
 
@@ -104,7 +110,12 @@ def table(rows: list[Row]) -> str:
 
         peers = " / ".join(dict.fromkeys(row.best_peer() or "none" for row in own))
         ratios = " / ".join(mean([row.ratio(row.best_peer())]) for row in own)
-        cells = (times(lambda _: US), f"{own[0].floor:.2g}", times(lambda row: REPLACED[row.format]), f"{times(Row.best_peer)} {peers}")
+        cells = (
+            times(lambda _: US),
+            f"{own[0].floor:.2g}",
+            times(lambda row: REPLACED[row.format]),
+            f"{times(Row.best_peer)} {peers}",
+        )
         lines.append(f"| {format_}/{model} | {' | '.join(cells)} | {ratios} |")
     return "\n".join(lines)
 
