@@ -8,7 +8,7 @@ add_executable(cpp_api_test cpp_api_test.cc)
 target_link_libraries(cpp_api_test PRIVATE Tensorling::tensorling GTest::gtest_main)
 target_compile_definitions(cpp_api_test PRIVATE DEMO_MODEL="${PROJECT_SOURCE_DIR}/demo/fashion.tflite")
 add_test(NAME cpp_api_test COMMAND cpp_api_test)
-add_dependencies(unit_tests cpp_api_test first_c first_cpp tflite_c tflite_cpp)
+add_dependencies(unit_tests cpp_api_test first_c first_cpp tensorflow_c tflite_c tflite_cpp)
 
 add_library(api_test_support STATIC clients.cc model_writer.cc process.cc)
 target_include_directories(api_test_support PUBLIC ${PROJECT_SOURCE_DIR}/include)
@@ -32,6 +32,8 @@ tensorling_add_api_test(tflite_test SOURCES tflite_api_test.cc tflite_cpp_test.c
 tensorling_add_api_test(compat_test SOURCES compat_test.cc LIBRARIES api_test_support)
 tensorling_add_api_test(tflite_layout_test SOURCES tflite_layout_test.c LIBRARIES tensorflowlite_c)
 set_target_properties(tflite_layout_test PROPERTIES C_STANDARD 90 C_EXTENSIONS OFF)
+tensorling_add_api_test(tensorflow_c_test SOURCES tensorflow_c_graph_test.cc tensorflow_c_run_test.cc
+                        LIBRARIES GTest::gtest_main Threads::Threads tensorflow)
 # A measurement, and no test.
 add_executable(tflite_overhead tflite_overhead.cc)
 target_link_libraries(tflite_overhead PRIVATE api_test_support tensorflowlite_c)

@@ -13,6 +13,10 @@ function(tensorling_add_tensorflow_library name description)
   add_library(${name} SHARED $<TARGET_OBJECTS:tensorflow_api>)
   target_link_libraries(${name} PRIVATE tensorling_engine)
   target_include_directories(${name} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    # Its own calls must not reach a TensorFlow that the process has loaded too.
+    target_link_options(${name} PRIVATE LINKER:-Bsymbolic-functions)
+  endif()
   tensorling_ship_library(${name} EXPORTS exports.txt DESCRIPTION "${description}")
 endfunction()
 
