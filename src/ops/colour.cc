@@ -107,9 +107,10 @@ void DrawBoxes::Run(RunContext& context) const {
   const Tensor& y = context.output();
   const Tensor& boxes = context.input(1);
   const auto colour_of = [&](int64_t box) -> const float* {
-    if (y.shape[3] == 1) return kPalette[0];  // White, whatever is given.
-    if (!context.has_input(2) || context.input(2).count() == 0) return kPalette[box % std::ssize(kPalette)];
-    return context.input(2).as<float>() + box % context.input(2).shape[0] * context.input(2).shape[1];
+    if (context.has_input(2) && context.input(2).count() > 0) {
+      return context.input(2).as<float>() + box % context.input(2).shape[0] * context.input(2).shape[1];
+    }
+    return kPalette[y.shape[3] == 1 ? 0 : box % std::ssize(kPalette)];  // The first begins as white does.
   };
   for (int64_t i = 0; i < boxes.shape.Count(0, 2); ++i) {
     context.environment().CheckCancelled();

@@ -90,7 +90,6 @@ struct RandomDraw {
   Distribution distribution = Distribution::kGamma;
   Layout layout = Layout::kBroadcast;
   RandomStream stream;
-  bool coarse = false;  // Poisson numbers come from float32 ones.
 
   void Infer(InferContext& context) const;
   void Run(RunContext& context) const;

@@ -11,36 +11,29 @@ using Distribution = RandomDraw::Distribution;
 using Layout = RandomDraw::Layout;
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
-// Each kind of number is made a whole block at a time, and used from the last to the first.
+// Each kind of number is made in pairs, of which the second is used first.
 class Draws {
  public:
-  Draws(const Philox& philox, bool coarse) : words_(philox), coarse_(coarse) {}
+  explicit Draws(const Philox& philox) : words_(philox) {}
 
   double Uniform() {
-    if (uniforms_left_ == 0) {
-      for (int i = 0; i < (coarse_ ? 4 : 2); ++i)
-        uniforms_[uniforms_left_++] = coarse_ ? words_.Float() : words_.Double();
-    }
-    return uniforms_[--uniforms_left_];
+    if (uniforms_used_++ % 2 == 0) uniforms_ = {words_.Double(), words_.Double()};
+    return uniforms_[uniforms_used_ % 2];
   }
 
   double Normal() {
-    if (normals_left_ == 0) {
-      normals_ = words_.Normals(/*wide=*/true);
-      normals_left_ = 2;
-    }
-    return normals_[--normals_left_];
+    if (normals_used_++ % 2 == 0) normals_ = words_.Normals(/*wide=*/true);
+    return normals_[normals_used_ % 2];
   }
 
   double Exponential() { return -std::log1p(-Uniform()); }
 
  private:
   RandomWords words_;
-  bool coarse_;
-  std::array<double, 4> uniforms_{};
+  std::array<double, 2> uniforms_{};
   std::array<double, 2> normals_{};
-  int uniforms_left_ = 0;
-  int normals_left_ = 0;
+  uint32_t uniforms_used_ = 0;
+  uint32_t normals_used_ = 0;
 };
 
 // Marsaglia and Tsang, 2000.
@@ -178,7 +171,7 @@ void RandomDraw::Run(RunContext& context) const {
   const auto draw = [&](int64_t index) {
     // The numbers of one parameter are neighbours in the stream.
     const auto place = static_cast<uint64_t>(index % variants * (count / variants) + index / variants);
-    Draws draws(start.Skipped(place * RandomStream::kBlocksPerNumber), coarse);
+    Draws draws(start.Skipped(place * RandomStream::kBlocksPerNumber));
     std::array<double, 4> parameters{};
     for (int i = 0; i < ParameterCount(distribution); ++i) {
       parameters[i] = ParameterAt(context.input(1 + i), layout, y.shape, index);

@@ -95,14 +95,14 @@ def test_options_of_another_op_are_refused():
 def test_all_that_is_missing_is_listed_at_once():
     model = Model()
     x = fed(random(F32, [2]))
-    for name in ["FlexErf", "Mine", "STABLEHLO_ABS", *["Mine"] * 4, "ABS"]:
+    for name in ["FlexPyFunc", "Mine", "STABLEHLO_ABS", *["Mine"] * 4, "ABS"]:
         x = model.main.add(name, [x], out(F32, shape=[2], name="y"))
     table = model.table()
     table.operatorCodes[-1].builtinCode = 5000
     loaded = tl.Model(pack(table))
     assert len(loaded.problems()) == 4
     assert [port.name for port in loaded.outputs()] == ["y"]
-    message = str(expect_model_error("node 0: FlexErf", pack(table)))
+    message = str(expect_model_error("node 0: FlexPyFunc", pack(table)))
     for part in ['node 1, node 3, node 4 and 2 more: the custom op "Mine"', "STABLEHLO_ABS", "node 7: builtin op 5000"]:
         assert part in message
 
@@ -115,9 +115,10 @@ def test_a_custom_op_is_not_taken_for_the_builtin_of_its_name():
 
 def test_an_unsupported_tensor_matters_only_where_it_is_used():
     table = add_model().table()
-    table.subgraphs[0].tensors.append(options("Tensor", type=14))
+    table.subgraphs[0].tensors.append(options("Tensor", type=100))
     assert tl.Model(pack(table)).problems() == []
-    expect_error("variant", "ABS", [random(F32, [2])], out("VARIANT"))
+    table.subgraphs[0].tensors[table.subgraphs[0].outputs[0]].type = 100
+    expect_model_error("element type 100", pack(table))
     expect_error("rank 11", "ABS", [random(F32, [2])], out(F32, shape=[1] * 11))
 
 

@@ -140,3 +140,13 @@ def expect_error(text, build, /, *arguments, **keywords):
     with pytest.raises(tl.Error) as caught:
         run_ours(build, *arguments, **keywords)
     assert text in str(caught.value)
+
+
+def removed(op):
+    """A raw op that only old files hold, as a function for run_ours."""
+
+    def build(**keywords):
+        tf.import_graph_def(tf.compat.v1.GraphDef(versions={"producer": 1}))
+        return getattr(tf.raw_ops, op)(**keywords)
+
+    return build

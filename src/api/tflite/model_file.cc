@@ -28,7 +28,7 @@ class Reader {
     for (const Table& table : model.Children(field::model::kOperatorCodes)) {
       ModelFile::OpCode code{tflite::BuiltinCodeOf(table), std::string(table.String(field::operator_code::kCustomName)),
                              table.Get<int32_t>(field::operator_code::kVersion, 1)};
-      code.is_unresolved = code.builtin == kTfLiteBuiltinCustom &&
+      code.is_unresolved = code.builtin == kTfLiteBuiltinCustom && !tflite::IsKnownFlexOp(code.name) &&
                            std::ranges::count(converters, code.name, &tflite::Converter::name) == 0;
       result_.codes.push_back(std::move(code));
     }

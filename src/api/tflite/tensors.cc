@@ -31,7 +31,7 @@ constexpr TypeInfo kTypes[] = {
     {"COMPLEX128", 128, kC128},
     {"UINT64", 64, kU64},
     {"RESOURCE", 32, kResource},
-    {"VARIANT", 0, {}},
+    {"VARIANT", 32, kResource},
     {"UINT32", 32, kU32},
     {"UINT16", 16, kU16},
     {"INT4", 4, {}},

@@ -85,7 +85,6 @@ std::array<int64_t, 3> JpegShape(std::string_view file);  // Height, width and c
 Picture DecodeJpeg(std::string_view file, int channels = 0, const JpegDecoding& options = {});
 std::string EncodeJpeg(const Picture& picture, const JpegEncoding& options);
 
-// One channel of a picture with a palette is its indices.
 Picture DecodePng(std::string_view file, int channels, int sample_bytes = 1);
 std::string EncodePng(const Picture& picture, int compression = -1);  // From 0 to 9, or -1 for the usual.
 

@@ -2,7 +2,6 @@
 
 #include <cstdlib>
 #include <new>
-#include <vector>
 
 #include "base/error.h"
 #include "base/picture/picture.h"
@@ -28,29 +27,17 @@ int ChannelsOf(const Context& png, const spng_ihdr& header) {
   return header.color_type == SPNG_COLOR_TYPE_INDEXED && spng_get_trns(png.get(), &transparency) == 0 ? 4 : 3;
 }
 
-// The stored numbers of a picture with one channel of up to 8 bits.
-Picture ReadIndices(const Context& png, const spng_ihdr& header) {
-  Picture picture(header.width, header.height, 1);
-  const size_t bits = header.bit_depth;
-  const size_t row_bytes = (header.width * bits + 7) / 8;
-  std::vector<uint8_t> packed(row_bytes * header.height);
-  Check(spng_decode_image(png.get(), packed.data(), packed.size(), SPNG_FMT_PNG, 0));
-  for (int y = 0; y < picture.height(); ++y) {
-    for (size_t x = 0; x < header.width; ++x) {
-      picture.row(y)[x] = packed[y * row_bytes + x * bits / 8] >> (8 - bits - x * bits % 8) & ((1 << bits) - 1);
-    }
-  }
-  return picture;
-}
-
-Picture ReadColours(const Context& png, const spng_ihdr& header, int channels) {
-  const bool deep = header.bit_depth == 16;
-  const bool opaque = !deep && channels % 2 == 1;
-  Picture picture(header.width, header.height, opaque ? 3 : 4, deep ? 2 : 1);
-  const int shallow_format = opaque ? SPNG_FMT_RGB8 : SPNG_FMT_RGBA8;
-  Check(spng_decode_image(png.get(), picture.row(0), picture.bytes(), deep ? SPNG_FMT_RGBA16 : shallow_format,
-                          opaque ? 0 : SPNG_DECODE_TRNS));
-  return picture;
+// In the nearest form that the library gives.
+Picture ReadPixels(const Context& png, const spng_ihdr& header, int channels) {
+  const auto read = [&](spng_format format, int read_channels, int sample_bytes) {
+    Picture picture(header.width, header.height, read_channels, sample_bytes);
+    Check(spng_decode_image(png.get(), picture.row(0), picture.bytes(), format,
+                            read_channels == 4 ? SPNG_DECODE_TRNS : 0));
+    return picture;
+  };
+  if (header.bit_depth == 16) return read(SPNG_FMT_RGBA16, 4, 2);
+  if (channels == 1 && header.color_type == SPNG_COLOR_TYPE_GRAYSCALE) return read(SPNG_FMT_G8, 1, 1);
+  return channels % 2 == 1 ? read(SPNG_FMT_RGB8, 3, 1) : read(SPNG_FMT_RGBA8, 4, 1);
 }
 
 // Grey has libpng's weights and rounding.
@@ -92,10 +79,7 @@ Picture DecodePng(std::string_view file, int channels, int sample_bytes) {
   Check(spng_get_ihdr(png.get(), &header));
 
   if (channels == 0) channels = ChannelsOf(png, header);
-  const bool as_stored = channels == 1 && (header.color_type == SPNG_COLOR_TYPE_INDEXED ||
-                                           (header.color_type == SPNG_COLOR_TYPE_GRAYSCALE && header.bit_depth == 8));
-  Picture picture =
-      Converted(as_stored ? ReadIndices(png, header) : ReadColours(png, header, channels), channels, sample_bytes);
+  Picture picture = Converted(ReadPixels(png, header, channels), channels, sample_bytes);
   // EXIF may follow the pixels. Other faults there do no harm.
   spng_decode_chunks(png.get());
   if (spng_exif exif; spng_get_exif(png.get(), &exif) == 0) picture.ReadExif({exif.data, exif.length});

@@ -69,10 +69,9 @@ struct Operands {
 
 void EmitDraw(NodeContext& node, From from, Draw distribution, Layout layout) {
   Operands operands(node, from);
-  const bool coarse = distribution == Draw::kPoisson && node.graph.dtype(operands.inputs[1]) < DType::kF64;
   for (size_t i = 1; i < operands.own_count; ++i)
     operands.inputs[i] = node.graph.CastTo(DType::kF64, operands.inputs[i]);
-  node.Emit(RandomDraw{distribution, layout, operands.stream, coarse}, operands.inputs);
+  node.Emit(RandomDraw{distribution, layout, operands.stream}, operands.inputs);
 }
 
 template <From kFrom, Draw kDistribution, Layout kLayout = Layout::kBroadcast>

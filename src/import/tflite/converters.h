@@ -36,6 +36,10 @@ std::span<const Converter> StableHloConverters();
 
 std::vector<Converter> AllConverters();
 
+// Custom ops that are TensorFlow's, such as "FlexErf".
+bool IsKnownFlexOp(std::string_view name);
+void ConvertFlex(NodeContext& node);
+
 int32_t BuiltinCodeOf(const Table& operator_code);
 
 // The ops behind tensors that are marked as variables. The first has no input and gives the stored value, which begins

@@ -67,7 +67,8 @@ OpKind ReadOpKind(const Table& table, std::span<const Converter> converters) {
     kind.name = Printable(table.String(field::operator_code::kCustomName));
     kind.refusal = fmt::format("the custom op \"{}\" is not supported", kind.name);
     if (kind.name.starts_with("Flex")) {
-      kind.refusal = fmt::format("{} is a TensorFlow op; convert the model with builtin ops alone", kind.name);
+      kind.refusal = fmt::format("{} is a TensorFlow op that is not implemented", kind.name);
+      if (IsKnownFlexOp(kind.name)) kind.convert = ConvertFlex;
     } else if (kind.name == "edgetpu-custom-op") {
       kind.refusal = "the model is compiled for the Edge TPU; use the one that it was compiled from";
     }

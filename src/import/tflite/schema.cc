@@ -84,11 +84,11 @@ constexpr OptionsType kOptions2[] = {
 };
 // clang-format on
 
-// Types that are narrower than a byte have the type that they are widened to.
+// Types that are narrower than a byte have the type that they are widened to. A variant is a handle, as a resource is.
 constexpr StoredType kTypes[] = {
     {DType::kF32},    {DType::kF16},  {DType::kI32},   {DType::kU8},       {DType::kI64},
     {DType::kString}, {DType::kBool}, {DType::kI16},   {DType::kC64},      {DType::kI8},
-    {DType::kF64},    {DType::kC128}, {DType::kU64},   {DType::kResource}, {},
+    {DType::kF64},    {DType::kC128}, {DType::kU64},   {DType::kResource}, {DType::kResource},
     {DType::kU32},    {DType::kU16},  {DType::kI8, 4}, {DType::kBF16},     {DType::kI8, 2},
     {DType::kU8, 4},
 };
@@ -103,8 +103,6 @@ OptionsType OptionsTypeOf(int code, bool second_union) {
 }
 
 StoredType StoredTypeOf(int code) {
-  constexpr int kVariant = 14;
-  if (code == kVariant) Unsupported("variant tensors (tensor lists) are not supported");
   if (code < 0 || code >= std::ssize(kTypes)) Unsupported("element type {} is not supported", code);
   return kTypes[code];
 }

@@ -1,0 +1,64 @@
+"""TensorFlow Lite models that hold TensorFlow's ops, as its converter writes them."""
+
+import numpy as np
+import pytest
+import tensorling_ctypes as tl
+from tf_harness import F32, assert_same, random, tf
+
+
+def convert(build, *specs):
+    """Gives the model, and the function that it came from."""
+    module = tf.Module()
+    module.run = tf.function(build, input_signature=specs, autograph=False)
+    converter = tf.lite.TFLiteConverter.from_concrete_functions([module.run.get_concrete_function()], module)
+    converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS, tf.lite.OpsSet.SELECT_TF_OPS]
+    converter._experimental_lower_tensor_list_ops = False
+    return converter.convert(), module.run
+
+
+def assert_runs_as(file, function, *inputs):
+    session = tl.Session(tl.Model(file))
+    for x in inputs:
+        assert_same(session.run([x]), [function(x).numpy()])
+
+
+@pytest.fixture(scope="module")
+def mixed():
+    def build(x):
+        y = tf.image.adjust_hue(tf.math.erf(tf.nn.relu(x)), 0.2)
+        y = tf.image.resize(y, [6, 5], "bicubic")
+        y = tf.math.real(tf.signal.fft(tf.complex(y, y * y)))
+        return y + tf.strings.to_number(tf.strings.as_string(tf.shape(x)[1]))
+
+    return convert(build, tf.TensorSpec([1, None, 4, 3]))
+
+
+def test_among_builtin_ops(mixed):
+    assert all(name in mixed[0] for name in [b"FlexErf", b"FlexAdjustHue", b"FlexResizeBicubic", b"FlexAsString"])
+    assert_runs_as(*mixed, random(F32, [1, 4, 4, 3]), random(F32, [1, 9, 4, 3]))
+
+
+def test_an_op_that_is_not_implemented_is_named(mixed):
+    [problem] = tl.Model(mixed[0].replace(b"FlexErf", b"FlexOdd")).problems()
+    assert "FlexOdd is a TensorFlow op that is not implemented" in problem
+
+
+def test_an_lstm_on_tensor_lists():
+    weights = random(F32, [3 + 5, 4 * 5])
+
+    def step(state, x):
+        i, f, g, o = tf.split(tf.concat([x, state[0]], 1) @ weights, 4, 1)
+        cell = tf.sigmoid(f) * state[1] + tf.sigmoid(i) * tf.tanh(g)
+        return tf.sigmoid(o) * tf.tanh(cell), cell
+
+    zeros = np.zeros([2, 5], F32)
+    file, function = convert(lambda x: tf.scan(step, x, (zeros, zeros))[0], tf.TensorSpec([None, 2, 3]))
+    assert b"FlexTensorListSetItem" in file
+    assert_runs_as(file, function, random(F32, [7, 2, 3]), random(F32, [2, 2, 3]))
+
+
+def test_a_node_that_is_damaged(mixed):
+    assert mixed[0].count(b"\x12\x03Erf") == 1
+    for damage, message in [(b"\x12\x03Add", "expected 2"), (b"\x12\x7fErf", "cut off or damaged")]:
+        with pytest.raises(tl.Error, match=message):
+            tl.Model(mixed[0].replace(b"\x12\x03Erf", damage))
