@@ -12,10 +12,13 @@ namespace tl::cli {
 // How pixels become a model's input. Empty means not given.
 struct PixelArguments {
   std::vector<float> mean;
+  std::string mean_file;
   std::vector<float> scale;
   std::vector<float> deviation;
   std::vector<int> size;  // Width, height.
   bool bgr = false;
+  bool rgb = false;
+  bool caffe = false;  // The model is Caffe's, whose pictures are NCHW at any batch size, and from 0 to 255.
 };
 
 enum class Scores { kAuto, kRaw, kSoftmax };
@@ -42,6 +45,7 @@ struct Arguments {
   int runs = 0;
   double seconds = 2;
   bool profile = false;
+  bool random_weights = false;
 };
 
 int Run(const Arguments& arguments);

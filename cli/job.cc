@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "cli/files.h"
+#include "cli/mean_file.h"
 #include "cli/npy.h"
 
 namespace tl::cli {
@@ -24,14 +25,24 @@ bool IsPath(const std::string& word) {
   return word.find('=') == std::string::npos || word.starts_with('.') || IsAbsolute(word) || Exists(word);
 }
 
-std::vector<std::string> NamesIn(const std::vector<std::string>& words, const std::vector<Tensor>& tensors) {
+// A Caffe blob may be named like a path: "/conv1".
+bool HasTensor(tensorling::Session& session, const std::string& name) try {
+  session.select_tensors({}, {name});
+  return true;
+} catch (const tensorling::Error&) {
+  return false;
+}
+
+std::vector<std::string> NamesIn(const std::vector<std::string>& words, const std::vector<Tensor>& tensors,
+                                 tensorling::Session& session) {
   std::vector<std::string> names;
   for (const std::string& word : words) {
     const auto named = FindNamed(word, tensors);
     if (named != tensors.end()) {
       names.push_back(named->name());
-    } else if (!IsPath(word)) {
-      names.push_back(word.substr(0, word.find('=')));
+    } else if (const std::string name = word.substr(0, word.find('='));
+               !IsPath(word) || (name != word && HasTensor(session, name))) {
+      names.push_back(name);
     }
   }
   return names;
@@ -62,26 +73,36 @@ Bindings Bind(const std::vector<std::string>& words, const std::vector<Tensor>& 
   return files;
 }
 
+// Caffe's tools read pictures with OpenCV, which gives blue first.
+PixelArguments Completed(PixelArguments pixels, const tensorling::Model& model) {
+  pixels.caffe = model.format() == "Caffe";
+  pixels.bgr |= pixels.caffe && !pixels.rgb;
+  if (!pixels.mean_file.empty()) pixels.mean = ReadChannelMeans(pixels.mean_file);
+  return pixels;
+}
+
 }  // namespace
 
 tensorling::Model LoadModel(const Arguments& arguments) {
-  return {arguments.model, tensorling::LoadOptions{.weights = arguments.weights}};
+  const tensorling::LoadOptions options{.weights = arguments.weights, .random_weights = arguments.random_weights};
+  return {arguments.model, options};
 }
 
 Job::Job(const Arguments& arguments)
     : arguments_(arguments),
       model_(LoadModel(arguments)),
+      pixels_(Completed(arguments.pixels, model_)),
       session_(model_, arguments.session),
       inputs_(model_.inputs(arguments.session.signature)),
       outputs_(model_.outputs(arguments.session.signature)) {
   // In a TensorFlow or Caffe model any tensor can be named, and only what the outputs need is run.
   if (model_.format() == "TensorFlow Lite") return;
-  std::vector<std::string> outputs = NamesIn(arguments.outputs, outputs_);
+  std::vector<std::string> outputs = NamesIn(arguments.outputs, outputs_, session_);
   for (const Tensor& output : outputs_) {
     const bool is_free = std::ranges::count(outputs, output.name()) == 0;
     if (is_free && outputs.size() < arguments.outputs.size()) outputs.push_back(output.name());
   }
-  session_.select_tensors(NamesIn(arguments.inputs, inputs_), outputs);
+  session_.select_tensors(NamesIn(arguments.inputs, inputs_, session_), outputs);
   inputs_ = session_.declared_inputs();
   outputs_ = session_.declared_outputs();
 }
@@ -120,10 +141,9 @@ void Job::Feed(size_t input, const std::string& path) {
 }
 
 PictureFeeder Job::FeederFor(size_t input) const {
-  const PixelArguments& pixels = arguments_.pixels;
-  const bool given = !pixels.mean.empty() || !pixels.scale.empty() || !pixels.deviation.empty();
+  const bool given = !pixels_.mean.empty() || !pixels_.scale.empty() || !pixels_.deviation.empty();
   return WithContext(arguments_.model, [&] {
-    return PictureFeeder(inputs_[input], pixels,
+    return PictureFeeder(inputs_[input], pixels_,
                          !given && FollowsMetadata() ? InputNormalization(model_, input) : Normalization());
   });
 }

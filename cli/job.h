@@ -22,6 +22,7 @@ class Job {
   explicit Job(const Arguments& arguments);
 
   const tensorling::Model& model() const { return model_; }
+  const PixelArguments& pixels() const { return pixels_; }  // With what follows from the model.
   tensorling::Session& session() { return session_; }
   const std::vector<Tensor>& inputs() const { return inputs_; }
   const std::vector<Tensor>& outputs() const { return outputs_; }
@@ -43,6 +44,7 @@ class Job {
 
   const Arguments& arguments_;
   tensorling::Model model_;
+  PixelArguments pixels_;
   tensorling::Session session_;
   std::vector<Tensor> inputs_;
   std::vector<Tensor> outputs_;

@@ -62,13 +62,19 @@ CLI::App& AddRunningCommand(CLI::App& app, const char* name, const char* help, A
   const CLI::Validator finite = Number([](double) { return true; }, "a number");
   const CLI::Validator not_zero = Number([](double x) { return std::abs(x) > 1e-30; }, "a number other than 0");
   PixelArguments& pixels = arguments.pixels;
-  AddList(command, "--mean", "M[,M,M]", pixels.mean, "One value, or one per channel")->check(finite)->group(group);
+  auto* mean =
+      AddList(command, "--mean", "M[,M,M]", pixels.mean, "One value, or one per channel")->check(finite)->group(group);
+  command.add_option("--mean-file", pixels.mean_file, "Or the channels' means in Caffe's .binaryproto or .npy")
+      ->excludes(mean)
+      ->option_text("FILE")
+      ->group(group);
   auto* scale = AddList(command, "--scale", "S[,S,S]", pixels.scale, "Likewise")->check(not_zero)->group(group);
   AddList(command, "--std", "S[,S,S]", pixels.deviation, "Divide by this instead")
       ->check(not_zero)
       ->excludes(scale)
       ->group(group);
-  command.add_flag("--bgr", pixels.bgr, "The model's channels are blue, green, red")->group(group);
+  auto* bgr = command.add_flag("--bgr", pixels.bgr, "The model's channels are blue, green, red (default for Caffe)");
+  command.add_flag("--rgb", pixels.rgb, "They are red, green, blue")->excludes(bgr->group(group))->group(group);
   AddList(command, "--size", "W,H", pixels.size, "Resize to this (default: the model's size)")
       ->check(CLI::Range(1, 65535))
       ->group(group);
@@ -135,6 +141,8 @@ int Main(int argc, char** argv) {
   }
   if (scores == "raw") arguments.scores = Scores::kRaw;
   if (scores == "softmax") arguments.scores = Scores::kSoftmax;
+
+  arguments.random_weights = bench.parsed() || (info.parsed() && arguments.weights.empty());
 
   if (run) return Run(arguments);
   if (classify) return Classify(arguments);

@@ -17,8 +17,9 @@ bool HoldsPixels(const Tensor& tensor) {
   return IsByte(tensor.type()) || (!IsFloat(tensor.type()) && tensor.scale() == 0);
 }
 
-PictureLayout RequireLayout(const Tensor& tensor, const char* role) {
-  const std::optional<PictureLayout> layout = PictureLayout::Of(tensor);
+PictureLayout RequireLayout(const Tensor& tensor, const char* role, const PixelArguments& arguments) {
+  const std::optional<PictureLayout> layout =
+      arguments.caffe ? PictureLayout::OfBlob(tensor) : PictureLayout::Of(tensor);
   Require(layout.has_value(), "{} '{}' is {}, which is not one picture of 1, 3 or 4 channels", role, tensor.name(),
           Describe(tensor));
   return *layout;
@@ -63,8 +64,17 @@ std::optional<PictureLayout> PictureLayout::Of(const Tensor& tensor) {
   return std::nullopt;
 }
 
+// A deploy file declares any batch, often 10; and a Data layer declares nothing, so it is given colour.
+std::optional<PictureLayout> PictureLayout::OfBlob(const Tensor& tensor) {
+  const Shape shape = tensor.shape();
+  if (shape.size() != 4 || (tensor.data() && shape[0] != 1)) return std::nullopt;
+  const int64_t channels = !tensor.data() && tensor.is_variable(1) ? 3 : shape[1];
+  if (channels != 1 && channels != 3 && channels != 4) return std::nullopt;
+  return PictureLayout{2, static_cast<int>(channels), true};
+}
+
 PictureFeeder::PictureFeeder(const Tensor& input, const PixelArguments& arguments, const Normalization& metadata)
-    : input_(input), layout_(RequireLayout(input, "input")), size_(arguments.size), bgr_(arguments.bgr) {
+    : input_(input), layout_(RequireLayout(input, "input", arguments)), size_(arguments.size), bgr_(arguments.bgr) {
   ChooseScaling(arguments, metadata);
 }
 
@@ -78,6 +88,8 @@ void PictureFeeder::ChooseScaling(const PixelArguments& arguments, const Normali
       mean_.assign(layout_.channels, input_.type() == TL_INT8 ? 128.0f : 0.0f);
       scale_.assign(layout_.channels, 1.0f);
       return;
+    } else if (arguments.caffe) {
+      Complain("note: pixels go from 0 to 255; most Caffe nets also need --mean-file, --mean or --scale");
     } else {
       Complain("note: the model does not say how to scale pixels, so they go from 0 to 1; see --mean and --std");
       chosen.deviation = {255};
@@ -92,6 +104,7 @@ void PictureFeeder::ChooseScaling(const PixelArguments& arguments, const Normali
 
 Array PictureFeeder::Convert(const Picture& picture) const {
   Shape shape = DefaultShape(input_);
+  if (layout_.y_axis == 2) shape = {1, layout_.channels, shape[2], shape[3]};
   int64_t& height = shape[layout_.y_axis];
   int64_t& width = shape[layout_.y_axis + 1];
   if (input_.is_variable(layout_.y_axis)) height = picture.transposes() ? picture.width() : picture.height();
@@ -111,8 +124,8 @@ Array PictureFeeder::Convert(const Picture& picture) const {
   return FromNumbers(input_.type(), shape, values);
 }
 
-Picture ToPicture(const Tensor& output, std::span<const float> range, bool bgr) {
-  const PictureLayout layout = RequireLayout(output, "output");
+Picture ToPicture(const Tensor& output, std::span<const float> range, const PixelArguments& arguments) {
+  const PictureLayout layout = RequireLayout(output, "output", arguments);
   const Shape shape = output.shape();
   Picture picture(shape[layout.y_axis + 1], shape[layout.y_axis], layout.channels);
 
@@ -129,7 +142,7 @@ Picture ToPicture(const Tensor& output, std::span<const float> range, bool bgr) 
 
   const std::vector<double> values = ToNumbers(output);
   size_t far_outside = 0;
-  ForEachSample(layout, values.size() / layout.channels, bgr, [&](size_t pixel, size_t element, size_t) {
+  ForEachSample(layout, values.size() / layout.channels, arguments.bgr, [&](size_t pixel, size_t element, size_t) {
     const double level = (values[element] - black) / (white - black);
     if (!(std::abs(level - 0.5) < 0.75)) ++far_outside;
     picture.row(0)[pixel] = level > 0 ? static_cast<uint8_t>(std::lround(std::min(level, 1.0) * 255)) : 0;

@@ -20,6 +20,7 @@ struct PictureLayout {
 
   // Understands NHWC and NCHW with a batch of one, both without the batch, and grey without a channel axis.
   static std::optional<PictureLayout> Of(const Tensor& tensor);
+  static std::optional<PictureLayout> OfBlob(const Tensor& tensor);  // Caffe's.
 };
 
 // Turns pictures into one input of a model.
@@ -44,6 +45,6 @@ class PictureFeeder {
 };
 
 // `range` is empty, or holds the real values of black and white.
-Picture ToPicture(const Tensor& output, std::span<const float> range, bool bgr);
+Picture ToPicture(const Tensor& output, std::span<const float> range, const PixelArguments& arguments);
 
 }  // namespace tl::cli

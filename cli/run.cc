@@ -15,8 +15,8 @@ void CheckOutputName(const std::string& path) {
           path);
 }
 
-std::string Encode(const Tensor& output, const std::string& path, const Arguments& arguments) {
-  if (Extension(path) == ".png") return EncodePng(ToPicture(output, arguments.range, arguments.pixels.bgr));
+std::string Encode(const Tensor& output, const std::string& path, const Arguments& arguments, const Job& job) {
+  if (Extension(path) == ".png") return EncodePng(ToPicture(output, arguments.range, job.pixels()));
   return EncodeNpy(output);
 }
 
@@ -42,7 +42,7 @@ int Run(const Arguments& arguments) {
     const Tensor output = job.session().output(i);
     const std::optional<std::string>& path = outputs[i];
     report.outputs.push_back({output, path});
-    if (path) files.push_back({*path, WithContext(*path, [&] { return Encode(output, *path, arguments); })});
+    if (path) files.push_back({*path, WithContext(*path, [&] { return Encode(output, *path, arguments, job); })});
   }
   WriteAll(files);
   PrintReport(report, arguments.json);

@@ -108,6 +108,7 @@ _PROTOTYPES: dict[str, tuple[Any, ...]] = {
     "session_create": (_ERROR, _HANDLE, POINTER(_Options), _OUT),
     "session_free": (None, _HANDLE),
     "session_select": (_ERROR, _HANDLE, c_char_p),
+    "session_declared_output": (_ERROR, _HANDLE, c_size_t, _OUT),
     "session_select_tensors": (_ERROR, _HANDLE, POINTER(c_char_p), c_size_t, POINTER(c_char_p), c_size_t),
     "session_output_count": (c_size_t, _HANDLE),
     "session_find_input": (_ERROR, _HANDLE, c_char_p, _OUT),
@@ -200,6 +201,10 @@ class Port:
     variable_axes: int
 
 
+def _port(t: _Tensor) -> Port:
+    return Port(_text(t.name), _dtype(t.type), tuple(t.shape[: t.rank]), t.scale, t.zero_point, t.variable_axes)
+
+
 @dataclass(frozen=True)
 class Step:
     name: str
@@ -250,10 +255,7 @@ class Model:
         where = self._handle, _raw(signature)
         count = _result(c_size_t, getattr(self._api, f"tl_model_{kind}_count"), *where).value
         tensors = [_result(_Tensor, getattr(self._api, f"tl_model_{kind}"), *where, i) for i in range(count)]
-        return [
-            Port(_text(t.name), _dtype(t.type), tuple(t.shape[: t.rank]), t.scale, t.zero_point, t.variable_axes)
-            for t in tensors
-        ]
+        return list(map(_port, tensors))
 
     def inputs(self, signature: str | None = None) -> list[Port]:
         return self._ports("input", signature)
@@ -298,6 +300,10 @@ class Session:
     def select_tensors(self, inputs: Sequence[str], outputs: Sequence[str]) -> None:
         feeds, fetches = ((c_char_p * len(names))(*map(str.encode, names)) for names in (inputs, outputs))
         _check(self._api.tl_session_select_tensors(self._handle, feeds, len(inputs), fetches, len(outputs)))
+
+    def declared_outputs(self) -> list[Port]:
+        count = self._api.tl_session_output_count(self._handle)
+        return [_port(_result(_Tensor, self._api.tl_session_declared_output, self._handle, i)) for i in range(count)]
 
     def set_input(self, port: int | str, array: Array) -> None:
         tensor, _alive = _describe(np.asarray(array, order="C"))

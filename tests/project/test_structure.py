@@ -37,7 +37,7 @@ def test_cuda_sees_only_the_seam():
 def test_the_command_line_runs_models_through_the_public_api():
     uses = list(includes(ROOT / "cli"))
     assert uses
-    assert not [use for use in uses if not use[1].startswith(("base/", "import/tflite/flat.h"))]
+    assert not [use for use in uses if not use[1].startswith(("base/", "import/tflite/flat.h", "import/caffe/net.h"))]
 
 
 def test_public_headers_are_ascii():
