@@ -5,20 +5,9 @@
 #include "ops/reduce.h"
 
 namespace tl {
-namespace {
 
-// The transform along one axis.
-struct Pass {
-  int axis;
-  int64_t length;
-  bool real;
-
-  int64_t bins() const { return real && length > 0 ? length / 2 + 1 : length; }
-};
-
-// In the order in which they run.
-std::vector<Pass> PassesOf(const Fourier& op, const Shape& shape, const Tensor* lengths, const Tensor* axes) {
-  const int64_t count = axes != nullptr ? axes->count() : op.dimensions;
+std::vector<Fourier::Pass> Fourier::Passes(const Shape& shape, const Tensor* lengths, const Tensor* axes) const {
+  const int64_t count = axes != nullptr ? axes->count() : dimensions;
   Require(count >= 1 && count <= shape.rank(), "its input has shape {}, expected rank {} or more", shape,
           std::max<int64_t>(count, 1));
   if (lengths != nullptr) {
@@ -35,10 +24,14 @@ std::vector<Pass> PassesOf(const Fourier& op, const Shape& shape, const Tensor* 
     Require(length >= 0 && length <= Fft::kMaxLength / points, "a length is {}, expected up to {} points in all",
             length, Fft::kMaxLength);
     points *= std::max<int64_t>(length, 1);
-    passes.insert(op.inverse ? passes.end() : passes.begin(), {axis, length, op.real && i == count - 1});
+    passes.insert(inverse ? passes.end() : passes.begin(), {axis, length, real && i == count - 1});
   }
   return passes;
 }
+
+namespace {
+
+using Pass = Fourier::Pass;
 
 // The inverse is the conjugate of the transform of the conjugate.
 class LineTransform {
@@ -117,7 +110,7 @@ void Fourier::Infer(InferContext& context) const {
   context.ExpectType(0, inverse ? spectrum : signal);
   const Tensor* lengths = real || context.has_input(1) ? &context.input_value(1) : nullptr;
   Shape shape = x.shape;
-  for (const Pass& pass : PassesOf(*this, x.shape, lengths, dimensions == 0 ? &context.input_value(2) : nullptr)) {
+  for (const Pass& pass : Passes(x.shape, lengths, dimensions == 0 ? &context.input_value(2) : nullptr)) {
     shape[pass.axis] = inverse ? pass.length : pass.bins();
   }
   context.SetOutput(0, inverse ? signal : spectrum, shape);
@@ -125,8 +118,8 @@ void Fourier::Infer(InferContext& context) const {
 
 void Fourier::Run(RunContext& context) const {
   Tensor x = context.input(0);
-  const std::vector<Pass> passes = PassesOf(*this, x.shape, context.has_input(1) ? &context.input(1) : nullptr,
-                                            dimensions == 0 ? &context.input(2) : nullptr);
+  const std::vector<Pass> passes = Passes(x.shape, context.has_input(1) ? &context.input(1) : nullptr,
+                                          dimensions == 0 ? &context.input(2) : nullptr);
   if (x.count() == 0) {
     std::fill_n(context.output().as<char>(), context.output().bytes(), 0);
     return;

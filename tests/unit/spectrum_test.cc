@@ -20,6 +20,26 @@ TEST(Fourier, FastKernels) {
   }
 }
 
+TEST(Fourier, EveryKindAndFactor) {
+  for (const double length : {1, 2, 6, 15, 14, 143, 400, 34}) {
+    for (const int64_t more : {-1, 2}) {
+      for (const auto& [real, inverse] : {std::pair(true, false), {true, true}, {false, false}, {false, true}}) {
+        const Shape shape = {3, 7,
+                             std::max<int64_t>(static_cast<int64_t>(length) / (real && inverse ? 2 : 1) + more, 1)};
+        Tensor x = Random(kF32, {shape.count(), real && !inverse ? 1 : 2});
+        x.dtype = real && !inverse ? kF32 : kC64;
+        x.shape = shape;
+        CheckOp({fmt::format("{} of {}, real {}, inverse {}", length, shape, real, inverse),
+                 Fourier{.real = real, .inverse = inverse, .dimensions = 3},
+                 {x, Constant(Ints({more < 0 ? 4.0 : 1.0, 6, length}))},
+                 {Like(real && inverse ? kF32 : kC64)},
+                 "",
+                 1e-6});
+      }
+    }
+  }
+}
+
 TEST(ComplexPart, MagnitudesOfEverySize) {
   for (const double size : {0.0, 1e-25, 1.0, 1e25}) {
     Tensor z = Random(kF32, {37, 2}, -size, size);
