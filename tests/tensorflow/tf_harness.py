@@ -121,7 +121,9 @@ def unlisted(op):
         old = tf.compat.v1.GraphDef()
         old.versions.producer = 8
         tf.import_graph_def(old)
-        defaults = {attr.name: None for attr in op_def_registry.get(op).attr if attr.HasField("default_value")}
+        definition = op_def_registry.get(op)
+        counts = {argument.number_attr for argument in definition.input_arg}
+        defaults = {a.name: None for a in definition.attr if a.HasField("default_value") and a.name not in counts}
         return op_def_library.apply_op(op, "node", **defaults | keywords)
 
     return build
