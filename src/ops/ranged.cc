@@ -182,25 +182,8 @@ void Shrink(const RunContext& context, const Interval& from, const Interval& to)
   context.environment().pool().ForRanges(context.input(0).count(), 16, range);
 }
 
-template <class T>
-void Widen(const T* x, int64_t count, T& low, T& high) {
-  T lows[kLanes];
-  T highs[kLanes];
-  std::fill_n(lows, kLanes, low);
-  std::fill_n(highs, kLanes, high);
-  int64_t first = 0;
-  for (; first + kLanes <= count; first += kLanes) {
-    for (int lane = 0; lane < kLanes; ++lane) {
-      lows[lane] = std::min(lows[lane], x[first + lane]);
-      highs[lane] = std::max(highs[lane], x[first + lane]);
-    }
-  }
-  low = *std::min_element(lows, lows + kLanes);
-  high = *std::max_element(highs, highs + kLanes);
-  for (; first < count; ++first) {
-    low = std::min(low, x[first]);
-    high = std::max(high, x[first]);
-  }
+void Widen(const float* x, int64_t count, Interval& range) {
+  for (int64_t i = 0; i < count; ++i) range = {std::min(range.low, x[i]), std::max(range.high, x[i])};
 }
 
 }  // namespace
@@ -305,19 +288,17 @@ void ChangeRange::Run(RunContext& context) const {
   });
 }
 
-void UsedRange::Infer(InferContext& context) const {
+void RealOfLevel::Infer(InferContext& context) const {
   context.ExpectInputs(3);
-  context.ExpectType(0, DType::kI32);
+  ExpectLevels(context.input(0, 0).dtype);
   ExpectRange(context, 1);
-  for (const int i : {0, 1}) context.SetOutput(i, DType::kF32, {});
+  context.SetOutput(0, DType::kF32, {});
 }
 
-void UsedRange::Run(RunContext& context) const {
-  int32_t low = INT32_MAX;
-  int32_t high = INT32_MIN;
-  Widen(context.input(0).as<int32_t>(), context.input(0).count(), low, high);
-  const auto real = [&](int32_t level) { return RealOf(level, Levels::Of(DType::kI32), Interval::At(context, 1)); };
-  Interval{std::min(0.0F, real(low)), real(high)}.StoreAt(context, 0);
+void RealOfLevel::Run(RunContext& context) const {
+  const Tensor& level = context.input(0);
+  *context.output().as<float>() =
+      RealOf(static_cast<double>(level.IntegerAt(0)), Levels::Of(level.dtype), Interval::At(context, 1));
 }
 
 void LevelInRange::Infer(InferContext& context) const {
@@ -371,7 +352,7 @@ void RoundSymmetrically::Run(RunContext& context) const {
   Map(context, axis, [&](int64_t channel) {
     Interval range = context.has_input(2) ? Interval::At(context, 2, channel).Checked() : Interval{FLT_MAX, -FLT_MAX};
     for (int64_t outer = 0; !context.has_input(2) && outer < split.outer; ++outer)
-      Widen(x.as<float>() + (outer * split.length + channel) * split.inner, split.inner, range.low, range.high);
+      Widen(x.as<float>() + (outer * split.length + channel) * split.inner, split.inner, range);
     Mapping mapping{.scale = SymmetricScale(levels, range), .tie = tie};
     const bool low_decides = mapping.scale < SymmetricScale(levels, {0, range.high});
     mapping.step =

@@ -52,9 +52,9 @@ struct ChangeRange {
   void Run(RunContext& context) const;
 };
 
-// Inputs: int32 levels and their range. Outputs: the least of their real numbers and 0, and the greatest of them.
-struct UsedRange {
-  static constexpr std::string_view kName = "UsedRange";
+// Inputs: one level and its range. The output is its real number, as float32.
+struct RealOfLevel {
+  static constexpr std::string_view kName = "RealOfLevel";
 
   void Infer(InferContext& context) const;
   void Run(RunContext& context) const;

@@ -1,5 +1,6 @@
 // Activations that a file spells out in arithmetic.
 #include <cmath>
+#include <numbers>
 
 #include "ops/elementwise.h"
 #include "passes/passes.h"
@@ -11,6 +12,9 @@ namespace {
 using Pair = Coefficients::Pair;
 constexpr int kMostDepth = 6;
 
+// Within the rounding of constants that are written with seven digits.
+bool Near(double a, double b) { return std::abs(a - b) <= 1e-6 * std::abs(b); }
+
 class Finder {
  public:
   explicit Finder(Graph& graph) : graph_(graph) {}
@@ -18,8 +22,7 @@ class Finder {
   void Run() {
     graph_.Run([&](Node& node) {
       if (!graph_.IsFloat32(node.outputs[0])) return;
-      FindSwish(node);
-      FindHardSwish(node);
+      FindGated(node);
       FindPrelu(node);
     });
   }
@@ -35,16 +38,6 @@ class Finder {
     const auto binary = graph_.Find<Binary>(id, 2);
     return binary && binary.op->clamp == Clamp() && graph_.IsFloat32(binary.input(1)) ? binary
                                                                                       : Rewriter::Match<Binary>();
-  }
-
-  void FindSwish(Node& node) const {
-    const auto product = BinaryOf(node.outputs[0]);
-    if (!product || product.op->kind != Binary::Kind::kMul) return;
-    for (const int side : {0, 1}) {
-      const auto gate = UnaryOf(product.input(side), Unary::Kind::kSigmoid);
-      if (gate && gate.input() == product.input(1 - side))
-        return Become(node, Unary{Unary::Kind::kSwish}, {gate.input()});
-    }
   }
 
   // A value as x * scale + offset.
@@ -67,29 +60,77 @@ class Finder {
     return lines;
   }
 
-  // If `gate` is a multiple of relu6(x + 3) / 6, that multiple; and otherwise 0.
-  double HardSigmoidFactor(ValueId gate, ValueId x) const {
-    const auto near = [](double a, double b) { return std::abs(a - b) <= 1e-6 * b; };
-    const Line scaled = LinesTo(gate).back();
-    const auto clamp = UnaryOf(scaled.x, Unary::Kind::kClamp);
-    if (!clamp || scaled.offset != 0 || clamp.op->clamp.low != 0) return 0;
-    for (const Line& line : LinesTo(clamp.input())) {
-      if (line.x == x && near(line.offset, 3 * line.scale) && near(clamp.op->clamp.high, 6 * line.scale))
-        return 6 * line.scale * scaled.scale;
-    }
-    return 0;
+  bool IsLineOf(ValueId id, ValueId x, double scale, double offset = 0) const {
+    return std::ranges::any_of(LinesTo(id), [&](const Line& line) {
+      return line.x == x && Near(line.scale, scale) && Near(line.offset, offset);
+    });
   }
 
-  void FindHardSwish(Node& node) {
+  // The power of x that `id` is, or 0.
+  double PowerOf(ValueId id, ValueId x, int depth = 2) const {
+    if (id == x) return 1;
+    if (const auto square = UnaryOf(id, Unary::Kind::kSquare)) return square.input() == x ? 2 : 0;
+    const auto binary = BinaryOf(id);
+    if (!binary || depth == 0) return 0;
+    if (const Tensor* exponent = graph_.Constant(binary.input(1))) {
+      const bool is_power = binary.op->kind == Binary::Kind::kPow && binary.input(0) == x && exponent->rank() == 0;
+      return is_power ? *exponent->as<float>() : 0;
+    }
+    const double a = PowerOf(binary.input(0), x, depth - 1);
+    const double b = PowerOf(binary.input(1), x, depth - 1);
+    return binary.op->kind == Binary::Kind::kMul && a != 0 && b != 0 ? a + b : 0;
+  }
+
+  // sqrt(2 / pi) * (x + 0.044715 * x^3)
+  bool IsGeluCubic(ValueId id, ValueId x) const {
+    const Line outer = LinesTo(id).back();
+    const auto sum = BinaryOf(outer.x);
+    if (!sum || sum.op->kind != Binary::Kind::kAdd || outer.offset != 0) return false;
+    const Line cube = LinesTo(sum.input(sum.input(0) == x ? 1 : 0)).back();
+    return Near(outer.scale, std::sqrt(2 / std::numbers::pi)) && (sum.input(0) == x || sum.input(1) == x) &&
+           Near(cube.scale, 0.044715) && cube.offset == 0 && PowerOf(cube.x, x) == 3;
+  }
+
+  // x * gate = factor * activation(x)
+  struct Gated {
+    Unary::Kind activation = Unary::Kind::kSwish;
+    double factor = 0;
+  };
+
+  Gated GatedBy(ValueId gate, ValueId x) const {
+    using enum Unary::Kind;
+    constexpr double kRootOfHalf = std::numbers::sqrt2 / 2;
+    const Line outer = LinesTo(gate).back();
+    const auto unary = graph_.Find<Unary>(outer.x, 1);
+    if (!unary) return {};
+    const Unary::Kind kind = unary.op->kind;
+    const ValueId inner = unary.input();
+    if (outer.offset == outer.scale) {
+      if (kind == kErf && IsLineOf(inner, x, kRootOfHalf)) return {kGelu, 2 * outer.scale};
+      if (kind == kTanh && IsGeluCubic(inner, x)) return {kGeluTanh, 2 * outer.scale};
+    }
+    if (outer.offset != 0) return {};
+    if (kind == kErfc && IsLineOf(inner, x, -kRootOfHalf)) return {kGelu, 2 * outer.scale};
+    if (kind == kSigmoid && inner == x) return {kSwish, outer.scale};
+    const auto softplus = UnaryOf(inner, kSoftplus);
+    if (kind == kTanh && softplus && softplus.input() == x) return {kMish, outer.scale};
+    const double top = unary.op->clamp.high;
+    if (kind == kClamp && unary.op->clamp.low == 0 && top > 0 && IsLineOf(inner, x, top / 6, top / 2))
+      return {kHardSwish, top * outer.scale};
+    return {};
+  }
+
+  void FindGated(Node& node) {
     const Line whole = LinesTo(node.outputs[0]).back();
     const auto product = BinaryOf(whole.x);
     if (!product || product.op->kind != Binary::Kind::kMul || whole.offset != 0) return;
     for (const int side : {0, 1}) {
       for (const Line& other : LinesTo(product.input(1 - side))) {
-        const double factor = HardSigmoidFactor(product.input(side), other.x) * other.scale * whole.scale;
+        const Gated gated = GatedBy(product.input(side), other.x);
+        const double factor = gated.factor * other.scale * whole.scale;
         if (other.offset != 0 || !(std::abs(factor - 1) < 1e-3)) continue;
-        const Unary op{Unary::Kind::kHardSwish};
-        if (std::abs(factor - 1) < 1e-6) return Become(node, op, {other.x});
+        const Unary op{gated.activation};
+        if (Near(factor, 1)) return Become(node, op, {other.x});
         // Some files round a sixth to 0.16667.
         const ValueId rest = graph_.AddConstant(Coefficients{{}, {{factor, 0}}}.ToTensor(0));
         return Become(node, Binary{Binary::Kind::kMul}, {graph_.Compute(op, {other.x}), rest});
@@ -117,7 +158,8 @@ class Finder {
     }
     if (const auto binary = BinaryOf(id)) {
       const auto join = JoinOf(binary.op->kind);
-      return join != nullptr ? Coefficients::Combine(of(binary.input(0)), of(binary.input(1)), join) : std::nullopt;
+      const std::optional<Coefficients> first = join != nullptr ? of(binary.input(0)) : std::nullopt;
+      return first ? Coefficients::Combine(first, of(binary.input(1)), join) : std::nullopt;
     }
     const auto select = Rewriter::As<Select>(graph_.Producer(id), 3);
     const std::optional<bool> if_positive = select ? TestsSign(select.input(0), x) : std::nullopt;

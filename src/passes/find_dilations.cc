@@ -120,24 +120,24 @@ void FindDilation(Rewriter& graph, Node& node) {
   for (const Node* step : std::span(chain).subspan(1)) {
     const std::optional<Op> op = dilator.Convert(*step);
     if (!op) return;
-    steps.push_back({*op, step->inputs});
+    steps.push_back({*op, step->inputs, {}, step->label});
   }
   if (!dilator.IsComplete()) return;
 
-  const auto follow = [&](ValueId x) {
-    for (Node& step : steps) {
-      step.inputs[0] = x;
-      x = graph.Compute(step.op, step.inputs);
-    }
-    return x;
-  };
-  if (!net.empty()) return Become(node, Identity{}, {follow(chain[0]->inputs[0])});
-  // With blocks of 1 the two ops only pad and crop, and a plan skips one that has nothing to do.
-  const ValueId ones = graph.AddConstant(Tensor::Of(DType::kI64, {count}, std::vector<int64_t>(blocks.size(), 1)));
-  const ValueId common = graph.Compute(Binary{Binary::Kind::kMinimum}, {paddings, crops});
-  const auto rest = [&](ValueId margins) { return graph.Compute(Binary{Binary::Kind::kSub}, {margins, common}); };
-  const ValueId y = follow(graph.Compute(SpaceToBatch{}, {chain[0]->inputs[0], ones, rest(paddings)}));
-  node.inputs = {y, ones, rest(crops)};
+  ValueId x = chain[0]->inputs[0];
+  if (net.empty()) {
+    // With blocks of 1 the two ops only pad and crop, and a plan skips one that has nothing to do.
+    const ValueId ones = graph.AddConstant(Tensor::Of(DType::kI64, {count}, std::vector<int64_t>(blocks.size(), 1)));
+    const ValueId common = graph.Compute(Binary{Binary::Kind::kMinimum}, {paddings, crops});
+    const auto rest = [&](ValueId margins) { return graph.Compute(Binary{Binary::Kind::kSub}, {margins, common}); };
+    x = graph.Compute(SpaceToBatch{}, {x, ones, rest(paddings)});
+    x = graph.Compute(BatchToSpace{}, {x, ones, rest(crops)});
+  }
+  for (Node& step : steps) {
+    step.inputs[0] = x;
+    x = graph.Compute(step.op, step.inputs, step.label);
+  }
+  Become(node, Identity{}, {x});
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ void FoldConstants(Graph& graph);
 // Skips identities, x * 1 and x + 0, makes clamps of bounds, and computes common subexpressions once.
 void Simplify(Graph& graph);
 
-// Makes one node of a swish, hard swish, leaky ReLU or PReLU that is spelt out.
+// Makes one node of a swish, hard swish, Mish, GELU, leaky ReLU or PReLU that is spelt out.
 void FindActivations(Graph& graph);
 
 // Makes dilated convolutions of those between SpaceToBatch and BatchToSpace.

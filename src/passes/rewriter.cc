@@ -64,9 +64,10 @@ ValueId Rewriter::AddConstant(Tensor tensor) {
   return static_cast<ValueId>(links_.size() - 1);
 }
 
-ValueId Rewriter::Compute(const Op& op, std::vector<ValueId> inputs) {
+ValueId Rewriter::Compute(const Op& op, std::vector<ValueId> inputs, const std::string& label) {
   const ValueId id = AddConstant({{value(inputs[0]).dtype, {}, value(inputs[0]).quantization}});
-  order_.push_back(&added_nodes_.emplace_back(Node{op, std::move(inputs), {id}, current_->label}));
+  order_.push_back(
+      &added_nodes_.emplace_back(Node{op, std::move(inputs), {id}, label.empty() ? current_->label : label}));
   links_[id].producer = order_.back();
   return id;
 }

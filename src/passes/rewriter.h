@@ -55,8 +55,8 @@ class Rewriter {
 
   ValueId AddConstant(Tensor tensor);
 
-  // Adds a node before the one being visited. Its output has the format of its first input.
-  ValueId Compute(const Op& op, std::vector<ValueId> inputs);
+  // Adds a node before the one being visited, by default with its label. The output has the format of the first input.
+  ValueId Compute(const Op& op, std::vector<ValueId> inputs, const std::string& label = {});
 
  private:
   struct Links {

@@ -83,6 +83,11 @@ def test_chains_merge():
         lambda x: x / 6 * tf.nn.relu6(x + 3),
         lambda x: tf.clip_by_value(x / 6 + 0.5, 0, 1) * x,
         lambda x: tf.sigmoid(x) * tf.identity(x),
+        lambda x: x * tf.tanh(tf.nn.softplus(x)),
+        tf.nn.gelu,
+        lambda x: tf.nn.gelu(x, approximate=True),
+        lambda x: x * (1 + tf.math.erf(x / np.sqrt(2))) * 0.5,
+        lambda x: x * (0.5 * (1 + tf.tanh(0.7978845608 * (0.044715 * (x * x * x) + x)))),
         lambda x: tf.maximum(x, 0.1 * x),
         lambda x: tf.maximum(x * (numbers(4) / 2), x),
         lambda x: tf.minimum(x, x * 3),
@@ -103,6 +108,7 @@ def test_activations_become_one_step(build):
     [
         (lambda x: x * tf.nn.relu6(x + 3) * 0.16667, 2),
         (lambda x: tf.nn.relu6(x + 2) * x / 6, 3),
+        (lambda x: x * (1 + tf.math.erf(x / 1.4)), 4),
         (lambda x: tf.maximum(x, 2 * x), 2),
         (lambda x: tf.where(x > 1, x, x * 0.3), 3),
     ],
@@ -131,9 +137,7 @@ def test_dilation(padding, rates, sizes_known):
 
     kernel = random(F32, [3] * len(rates) + [4, 5])
     steps = steps_of(build, (2, *(9, 10)[-len(rates) :], 4), sizes_known)
-    assert "BatchToSpace" not in steps
-    assert steps == ["Conv"] or not sizes_known
-    assert "SpaceToBatch" not in steps or padding == "SAME"
+    assert steps == (["Conv"] if sizes_known or padding == "VALID" else ["SpaceToBatch", "Conv"])
 
 
 def test_dilation_that_crops_more_than_it_pads():
@@ -141,4 +145,4 @@ def test_dilation_that_crops_more_than_it_pads():
         y = tf.nn.conv2d(tf.space_to_batch(x, [2, 2], [[1, 2], [0, 0]]), numbers(2, 2, 4, 3), 1, "VALID")
         return tf.batch_to_space(y, [2, 2], [[2, 0], [0, 1]])
 
-    assert steps_of(build) == ["SpaceToBatch", "Conv", "BatchToSpace"]
+    assert steps_of(build) == ["SpaceToBatch", "BatchToSpace", "Conv"]

@@ -169,7 +169,8 @@ def test_quantize_and_dequantize(range_given, signed):
     check_graph(unlisted("QuantizeAndDequantize"), input_min=-1.3, input_max=2.1, **operands)
     check("QuantizeAndDequantizeV3", **ends("input_min", "input_max", -3, 1), num_bits=I32(5), **operands)
     lists = {"input_min": random(F32, [3], -2, 0), "input_max": random(F32, [3], 1, 2), "axis": 0}
-    check("QuantizeAndDequantizeV2", narrow_range=True, num_bits=6, shaped=True, **lists, **operands)
+    check("QuantizeAndDequantizeV3", narrow_range=True, num_bits=6, **lists, **operands)
+    check("QuantizeAndDequantizeV2", **ends("input_min", "input_max"), narrow_range=True, **operands)
 
 
 def test_errors():

@@ -79,6 +79,40 @@ TEST_P(Layers, Conv) {
   }
 }
 
+TEST_P(Layers, WeightsWithTheirOutputChannelsLast) {
+  for (int i = 0; i < 24; ++i) {
+    const int64_t groups = i % 4 == 3 ? RandomInt(2, 5) : 1;
+    const Shape shape{RandomInt(1, 3), RandomInt(1, 4), RandomInt(1, 20), groups * RandomInt(1, i % 2 == 0 ? 100 : 6)};
+    const Shape input{RandomInt(1, 2), RandomInt(1, 12), RandomInt(1, 18), groups * shape[2]};
+    const Tensor weights = Weights(shape, 3);
+    CheckOp({.name = fmt::format("{} * {}", input, shape),
+             .op = Conv{AnyWindow(), AnyWindow(), Conv::Layout::kHWIO, AnyClamp()},
+             .inputs = {Input(input), i % 3 == 0 ? weights : Constant(weights), Bias(shape[3])},
+             .outputs = {Output()},
+             .tolerance = tolerance()});
+    const Tensor matrix = Weights(shape.Part(2, 4), 1);
+    CheckOp({.name = fmt::format("rows * {}", matrix.shape),
+             .op = Dense{.clamp = AnyClamp(), .transposed = true},
+             .inputs = {Input({input[1], shape[2]}), i % 3 == 0 ? matrix : Constant(matrix), Bias(shape[3])},
+             .outputs = {Output()},
+             .tolerance = tolerance()});
+  }
+}
+
+TEST_P(Layers, GroupedTransposedConv) {
+  for (int i = 0; i < 12; ++i) {
+    const int64_t groups = RandomInt(2, 6);
+    const Shape weights{groups * RandomInt(1, 5), RandomInt(1, 4), RandomInt(1, 4), RandomInt(1, 5)};
+    const Shape input{RandomInt(1, 2), RandomInt(1, 8), RandomInt(1, 11), groups * weights[3]};
+    const Window window{.stride = RandomInt(1, 3), .same = i % 2 == 0};
+    CheckOp({.name = fmt::format("{} * {}", input, weights),
+             .op = TransposedConv{window, window, AnyClamp(), /*grouped=*/true},
+             .inputs = {Input(input), Constant(Weights(weights, 0)), Bias(weights[0])},
+             .outputs = {Output()},
+             .tolerance = tolerance()});
+  }
+}
+
 TEST_P(Layers, Depthwise) {
   for (int i = 0; i < 60; ++i) {
     const Shape input{RandomInt(1, 2), RandomInt(1, 9), RandomInt(1, 36), RandomInt(1, 50)};

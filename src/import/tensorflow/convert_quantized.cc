@@ -72,8 +72,21 @@ void ReturnInRange(NodeContext& node, ValueId low, ValueId high) {
 
 void ConvertRequantize(NodeContext& node) { ReturnInRange(node, node.input(3), node.input(4)); }
 
+// The least of the real numbers and 0, and the greatest of them.
+std::vector<ValueId> UsedRange(NodeContext& node) {
+  Builder& graph = node.graph;
+  const ValueId list = graph.Reshaped(node.input(0), {-1});
+  const auto real = [&](Reduce::Kind kind) {
+    const ValueId level = Reduced(graph, kind, list, graph.Integer(0));
+    return graph.Compute(RealOfLevel{}, {level, node.input(1), node.input(2)}, DType::kF32);
+  };
+  return {Least(graph, real(Reduce::Kind::kMin), Real(graph, 0)), real(Reduce::Kind::kMax)};
+}
+
+void ConvertRequantizationRange(NodeContext& node) { node.Return(UsedRange(node)); }
+
 void ConvertShrinkRange(NodeContext& node) {
-  const std::vector<ValueId> range = node.graph.Emit(UsedRange{}, node.inputs(), {DType::kF32, DType::kF32});
+  const std::vector<ValueId> range = UsedRange(node);
   ReturnInRange(node, range[0], range[1]);
 }
 
@@ -239,7 +252,7 @@ constexpr OpEntry kOps[] = {
      "output: out_type, output_min: float, output_max: float",
      ConvertRequantize},
     {"RequantizationRange", "input: Tinput, input_min: float, input_max: float -> output_min: float, output_max: float",
-     ConvertPlain<UsedRange>},
+     ConvertRequantizationRange},
     {"QuantizeDownAndShrinkRange",
      "input: Tinput, input_min: float, input_max: float -> output: out_type, output_min: float, output_max: float",
      ConvertShrinkRange},
