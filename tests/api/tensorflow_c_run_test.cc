@@ -209,6 +209,8 @@ TEST_F(Eager, OpsRunOnAnyTypeAndShape) {
   EXPECT_EQ(ElementsOf(Execute("Mul", {MakeFloats({2}), x})), Floats({2, 4}));
   EXPECT_EQ(ElementsOf<int32_t>(Execute("Mul", {n, n})), std::vector{9});
   EXPECT_EQ(ElementsOf(Execute("AddN", {x, x, x})), Floats({3, 6}));
+  EXPECT_EQ(ElementsOf(Execute("Neg", {x}, [](TFE_Op* op) { TFE_OpSetAttrType(op, "T", TF_INT32); })),
+            Floats({-1, -2}));
   Execute("Mul", {x, n});
   EXPECT_TRUE(Gave(TF_INVALID_ARGUMENT, "is int32, expected float"));
   Execute("Unique", {x});

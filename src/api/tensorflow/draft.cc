@@ -106,6 +106,10 @@ void Draft::InferAttributes(const tf::OpDef& op) {
   const auto infer = [&](std::string_view name, FunctionRef<std::string()> field) {
     if (!name.empty() && node.attr(name) == nullptr) node.attrs.emplace(name, AttrOf(field()));
   };
+  for (const tf::Argument& input : op.inputs) {
+    if (inputs_decide_types && !input.is_type_list && input.count_attr.empty())
+      node.attrs.erase(std::string(input.type_attr));
+  }
   std::span<const tf::DataType> rest = input_types_;
   for (size_t i = 0; i < op.inputs.size(); ++i) {
     const tf::Argument& input = op.inputs[i];

@@ -13,6 +13,7 @@ namespace tl::tf_api {
 class Draft {
  public:
   tf::NodeDef node;
+  bool inputs_decide_types = false;  // Whatever the attributes say. Eager callers rely on it.
 
   // Runs `step`. Many calls have no status, so the first fault is kept for Complete.
   void Try(FunctionRef<void()> step) noexcept;

@@ -266,6 +266,7 @@ TFE_Op* TFE_NewOp(TFE_Context* context, const char* op_or_function, TF_Status* s
   return Answer(status, [&] {
     auto op = std::make_unique<TFE_Op>();
     op->context = &NotNull(context, "context");
+    op->inputs_decide_types = true;
     op->node = {.op = &NotNull(op_or_function, "op_or_function"), .trusted = true};
     if (!TFE_ContextHasFunction(context, op_or_function)) OpNamed(op_or_function);
     return op.release();

@@ -223,10 +223,13 @@ TF_Operation* TF_GraphOperationByName(TF_Graph* graph, const char* name) {
 }
 
 TF_Operation* TF_GraphNextOperation(TF_Graph* graph, size_t* position) {
-  return Answer(nullptr, [&] {
+  return Answer(nullptr, [&]() -> TF_Operation* {
     const Locked locked(graph);
-    size_t& next = NotNull(position, "position");
-    return next < locked->operations().size() ? &locked->operations()[next++] : nullptr;
+    // Programs print the position, and upstream numbers operations from 2.
+    const size_t next = std::max<size_t>(NotNull(position, "position"), 1) - 1;
+    if (next >= locked->operations().size()) return nullptr;
+    *position = next + 2;
+    return &locked->operations()[next];
   });
 }
 
