@@ -29,7 +29,7 @@ inline TensorPointer MakeFloats(const Floats& elements) {
 }
 
 inline TensorPointer MakeText(const std::string& text) {
-  TF_Tensor* tensor = Tensorling_AllocateTensor(TF_STRING, nullptr, 0);
+  TF_Tensor* tensor = TF_AllocateTensor(TF_STRING, nullptr, 0, sizeof(TF_TString));
   TF_StringCopy(static_cast<TF_TString*>(TF_TensorData(tensor)), text.data(), text.size());
   return Own(tensor);
 }

@@ -61,15 +61,11 @@ TEST_F(TensorFlowC, StringsHaveUpstreamsLayout) {
   EXPECT_EQ(TextOf(&text), "hi");
 }
 
-TEST_F(TensorFlowC, TheStringsInAnAllocatedTensorStayTheCallers) {
+TEST_F(TensorFlowC, AResultOwnsItsStrings) {
   const std::string expected(40, 'x');
-  TF_TString text;
-  TF_StringInit(&text);
-  TF_StringCopy(&text, expected.data(), expected.size());
   const TF_Output x = Placeholder("x", {}, TF_STRING);
-  const TensorPointer result = Run({{x, MakeTensor(TF_STRING, {}, std::vector{text})}}, Add("Identity", "y", {x}));
-  EXPECT_EQ(TextOf(&text), expected);
-  TF_StringDealloc(&text);
+  const TensorPointer result = Run({{x, MakeText(expected)}}, Add("Identity", "y", {x}));
+  EXPECT_EQ(TextOf(Run({{x, MakeText("short")}}, Named("y"))), "short");
   EXPECT_EQ(TextOf(result), expected);
 }
 
@@ -100,19 +96,19 @@ TEST_F(TensorFlowC, AttributesFollowFromInputs) {
 TEST_F(TensorFlowC, AFaultyOperationIsNamedAndNotAdded) {
   const TF_Output x = Placeholder("x");
   const TF_Output n = Placeholder("n", {}, TF_INT32);
-  const auto refused = [&](TF_Output added, TF_Code code, const char* words) {
+  const auto refused = [&](TF_Output added, const char* words) {
     EXPECT_EQ(added.oper, nullptr);
-    EXPECT_TRUE(Gave(code, words));
+    EXPECT_TRUE(Gave(TF_INVALID_ARGUMENT, words));
   };
-  refused(Add("Mul", "y", {x, n}), TF_INVALID_ARGUMENT, R"(node "y" (Mul): the input "y" is int32, expected float)");
-  refused(Add("Mul", "y", {x}), TF_INVALID_ARGUMENT, "\"y\" is missing");
-  refused(Add("Neg", "y", {x, x}), TF_INVALID_ARGUMENT, "2 inputs, expected 1");
-  refused(Add("Cast", "y", {x}), TF_INVALID_ARGUMENT, "\"DstT\" is missing");
-  refused(Add("Matmul", "y", {x, x}), TF_NOT_FOUND, "MatMul");
-  refused(Add("Neg", "x", {x}), TF_INVALID_ARGUMENT, "two nodes");
-  refused(Add("Neg", "y:1", {x}), TF_INVALID_ARGUMENT, "letters");
-  refused(Add("Neg", "y", {{x.oper, 1}}), TF_OUT_OF_RANGE, "no output 1");
-  refused(Add("Neg", "y", {Named("absent")}), TF_INVALID_ARGUMENT, "null");
+  refused(Add("Mul", "y", {x, n}), R"(node "y" (Mul): the input "y" is int32, expected float)");
+  refused(Add("Mul", "y", {x}), "\"y\" is missing");
+  refused(Add("Neg", "y", {x, x}), "2 inputs, expected 1");
+  refused(Add("Cast", "y", {x}), "\"DstT\" is missing");
+  refused(Add("Matmul", "y", {x, x}), "MatMul");
+  refused(Add("Neg", "x", {x}), "two nodes");
+  refused(Add("Neg", "y:1", {x}), "colon");
+  refused(Add("Neg", "y", {{x.oper, 1}}), "no output 1");
+  refused(Add("Neg", "y", {Named("absent")}), "null");
   EXPECT_EQ(TF_OperationOutputNumConsumers(x), 0);
 }
 

@@ -136,6 +136,23 @@ TEST_F(TensorFlowC, APartialRunKeepsWhatItWasFed) {
   TF_DeletePRunHandle(handle);
 }
 
+TEST_F(TensorFlowC, AnOlderSessionGrowsByGraphDefs) {
+  TF_SessionOptions* options = TF_NewSessionOptions();
+  TF_DeprecatedSession* older = TF_NewDeprecatedSession(options, status);
+  TF_DeleteSessionOptions(options);
+  for (const char* text : {"node { name: 'x' op: 'Placeholder' attr { key: 'dtype' value { type: DT_FLOAT } } }",
+                           "node { name: 'y' op: 'Neg' input: 'x' attr { key: 'T' value { type: DT_FLOAT } } }"}) {
+    const std::string bytes = Binary("GraphDef", text);
+    TF_ExtendGraph(older, bytes.data(), bytes.size(), status);
+  }
+  const char* names[] = {"x:0", "y"};
+  const TensorPointer input = MakeFloats({4});
+  TF_Tensor* tensors[] = {input.get(), nullptr};
+  TF_Run(older, nullptr, names, tensors, 1, names + 1, tensors + 1, 1, nullptr, 0, nullptr, status);
+  EXPECT_EQ(ElementsOf(Own(tensors[1])), Floats{-4});
+  TF_DeleteDeprecatedSession(older, status);
+}
+
 TEST_F(TensorFlowC, OnlyTheProgramChoosesAFile) {
   const char* path = "tensorflow_c_test.txt";
   Tensorling_WriteFile(path, "secret", 6, status);

@@ -25,11 +25,6 @@ TF_CAPI_EXPORT void Tensorling_BinaryFromText(const char* message, const char* t
 TF_CAPI_EXPORT void Tensorling_TextFromBinary(const char* message, const void* binary, size_t length, TF_Buffer* text,
                                               TF_Status* status);
 
-/* ---- Tensors ---- */
-
-/* As TF_AllocateTensor with the length that the shape needs, but its strings are freed with it. */
-TF_CAPI_EXPORT TF_Tensor* Tensorling_AllocateTensor(TF_DataType type, const int64_t* dims, int num_dims);
-
 /* ---- Graphs and sessions ---- */
 
 /* Says that the program itself built this node of the GraphDef, as if by TF_NewOperation. Only such a node may name a

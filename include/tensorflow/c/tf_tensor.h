@@ -22,7 +22,7 @@ typedef struct TF_Tensor TF_Tensor;
  * once it is no longer needed, also on failure. The result is null if `length` is too small for the shape. */
 TF_CAPI_EXPORT TF_Tensor* TF_NewTensor(TF_DataType type, const int64_t* dims, int num_dims, void* data, size_t length,
                                        void (*deallocator)(void* data, size_t length, void* argument), void* argument);
-/* Numbers are not initialised. Strings are empty, and the caller frees what it puts into them. */
+/* Numbers are not initialised. Strings are empty, and are freed with the tensor. */
 TF_CAPI_EXPORT TF_Tensor* TF_AllocateTensor(TF_DataType type, const int64_t* dims, int num_dims, size_t length);
 TF_CAPI_EXPORT void TF_DeleteTensor(TF_Tensor* tensor);
 /* Gives `tensor` back if the library allocated its data and nothing shares it, and else null. */

@@ -197,11 +197,11 @@ int ListLength(const tf::NodeDef& node, std::vector<tf::Argument> tf::OpDef::*ar
   Invalid("{} has no {} \"{}\"", node.op, arguments == &tf::OpDef::inputs ? "input" : "output", TextOf(name));
 }
 
-const tf::OpDef& OpNamed(std::string_view name) {
+const tf::OpDef& OpNamed(std::string_view name, TF_Code if_unknown) {
   if (const tf::OpDef* op = tf::FindOp(name)) return *op;
   std::vector<std::string_view> names;
   for (const tf::OpDef* op : tf::AllOps()) names.push_back(op->name);
-  throw Refusal(TF_NOT_FOUND, fmt::format("there is no op \"{}\"; {}", name, NearNames(name, names)));
+  throw Refusal(if_unknown, fmt::format("there is no op \"{}\"; {}", name, NearNames(name, names)));
 }
 
 }  // namespace tl::tf_api

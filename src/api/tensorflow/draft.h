@@ -50,7 +50,7 @@ std::string SerializeNode(const tf::NodeDef& node);
 // The number of tensors that the argument of this name stands for.
 int ListLength(const tf::NodeDef& node, std::vector<tf::Argument> tf::OpDef::*arguments, const char* name);
 
-const tf::OpDef& OpNamed(std::string_view name);  // An unknown one gives TF_NOT_FOUND.
+const tf::OpDef& OpNamed(std::string_view name, TF_Code if_unknown = TF_NOT_FOUND);
 
 }  // namespace tl::tf_api
 

@@ -38,13 +38,6 @@ class LockingSource final : public Source {
   std::shared_ptr<const Source> source_;
 };
 
-void CheckOutput(const TF_Operation& operation, int index) {
-  const bool exists = index >= 0 && index < (operation.known ? std::ssize(operation.output_types) : kMaxOutputs);
-  if (exists) return;
-  throw Refusal(TF_OUT_OF_RANGE, fmt::format("there is no output {} of \"{}\" ({}), which has {}", index,
-                                             operation.node.name, operation.node.op, operation.output_types.size()));
-}
-
 }  // namespace
 
 TF_Operation* LiveGraph::Find(std::string_view name) const {
@@ -165,7 +158,9 @@ const TF_Operation& LiveGraph::Check(const TF_Operation* operation) const {
 
 std::string LiveGraph::NameOf(TF_Output output) const {
   const TF_Operation& operation = Check(output.oper);
-  CheckOutput(operation, output.index);
+  Require(output.index >= 0 && output.index < (operation.known ? std::ssize(operation.output_types) : kMaxOutputs),
+          "there is no output {} of \"{}\" ({}), which has {}", output.index, operation.node.name, operation.node.op,
+          operation.output_types.size());
   return output.index == 0 ? operation.node.name : fmt::format("{}:{}", operation.node.name, output.index);
 }
 
@@ -184,22 +179,15 @@ TF_Function ParseFunction(std::string_view function_def) {
 
 namespace {
 
-bool IsNodeName(std::string_view name) {
-  const auto is_allowed = [](char c, std::string_view marks) {
-    return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || marks.find(c) != marks.npos;
-  };
-  return !name.empty() && is_allowed(name[0], "._") &&
-         std::ranges::all_of(name, [&](char c) { return is_allowed(c, "._-/>"); });
-}
-
 TF_Operation* Finish(TF_OperationDescription& description) {
   tf::NodeDef& node = description.node;
   description.Complete();
-  Require(IsNodeName(node.name), "a name may hold only letters, digits and . _ - / >");
+  Require(!node.name.empty() && tf::TensorName::Parse(node.name).node == node.name,
+          "a name cannot be empty, begin with ^, or end in a colon and a number");
   node.inputs.insert(node.inputs.end(), description.control_inputs.begin(), description.control_inputs.end());
   if (!description.colocations.empty()) node.attrs["_class"] = StringListAttr(description.colocations);
   const Locked graph(description.graph);
-  if (!graph->def().functions.contains(node.op)) OpNamed(node.op);
+  if (!graph->def().functions.contains(node.op)) OpNamed(node.op, TF_INVALID_ARGUMENT);
   graph->Add({node});
   return &graph->operations().back();
 }
@@ -213,10 +201,16 @@ using namespace tl;
 using namespace tl::tf_api;
 
 TF_Graph* TF_NewGraph() {
-  return Answer(nullptr, [] { return new TF_Graph{std::make_shared<LiveGraph>()}; });
+  return Answer(nullptr, [] {
+    const auto graph = std::make_shared<TF_Graph>();
+    graph->callers_share = graph;
+    return graph.get();
+  });
 }
 
-void TF_DeleteGraph(TF_Graph* graph) { delete graph; }
+void TF_DeleteGraph(TF_Graph* graph) {
+  if (graph != nullptr) std::exchange(graph->callers_share, nullptr);
+}
 
 TF_Operation* TF_GraphOperationByName(TF_Graph* graph, const char* name) {
   return Answer(nullptr, [&] { return Locked(graph)->Find(&NotNull(name, "name")); });
@@ -276,7 +270,7 @@ void TF_AddInputList(TF_OperationDescription* description, const TF_Output* inpu
   description->Try([&] {
     std::vector<tf::DataType> types;
     for (const TF_Output input : ArrayOf(inputs, count, "inputs")) {
-      description->node.inputs.push_back(NotNull(description->graph, "graph").live->NameOf(input));
+      description->node.inputs.push_back(NotNull(description->graph, "graph").NameOf(input));
       types.push_back(input.oper->OutputType(input.index));
     }
     description->AddArgument(types);
@@ -286,7 +280,7 @@ void TF_AddInputList(TF_OperationDescription* description, const TF_Output* inpu
 void TF_AddControlInput(TF_OperationDescription* description, TF_Operation* input) {
   if (description == nullptr) return;
   description->Try([&] {
-    description->control_inputs.push_back('^' + NotNull(description->graph, "graph").live->Check(input).node.name);
+    description->control_inputs.push_back('^' + NotNull(description->graph, "graph").Check(input).node.name);
   });
 }
 

@@ -42,10 +42,6 @@ struct TF_Operation {
   tl::tf::DataType OutputType(int index) const;  // kInvalid if it is unknown.
 };
 
-struct TF_Graph {
-  std::shared_ptr<tl::tf_api::LiveGraph> live;
-};
-
 struct TF_Function {
   std::string name;
   tl::Bytes serialized;
@@ -54,7 +50,7 @@ struct TF_Function {
 namespace tl::tf_api {
 
 // Callers hold `mutex`.
-class LiveGraph {
+class LiveGraph : public std::enable_shared_from_this<LiveGraph> {
  public:
   static constexpr int64_t kProducer = 2129;  // Of the version of TensorFlow whose API this is.
 
@@ -90,10 +86,19 @@ class LiveGraph {
   std::unordered_map<const tf::NodeDef*, TF_Operation*> by_node_;
 };
 
+}  // namespace tl::tf_api
+
+// Programs may go on using one that they have deleted, for as long as it has a session.
+struct TF_Graph : tl::tf_api::LiveGraph {
+  std::shared_ptr<TF_Graph> callers_share;
+};
+
+namespace tl::tf_api {
+
 // Locks a caller's graph.
 class Locked {
  public:
-  explicit Locked(const TF_Graph* graph) : Locked(*NotNull(graph, "graph").live) {}
+  explicit Locked(TF_Graph* graph) : Locked(NotNull(graph, "graph")) {}
   explicit Locked(LiveGraph& graph) : graph_(graph), lock_(graph.mutex) {}
   LiveGraph* operator->() const { return &graph_; }
   LiveGraph& operator*() const { return graph_; }

@@ -42,6 +42,7 @@ tf::GraphDef Parse(std::string_view bytes) {
           "this is a Keras model, not a GraphDef; call model.export(folder) in Python, and load that SavedModel");
   Require(!bytes.starts_with("version https://git-lfs"), "this is a Git LFS pointer, not a GraphDef; run git lfs pull");
   Require(bytes.size() < 8 || bytes.substr(4, 4) != "TFL3", "this is a TensorFlow Lite model, not a GraphDef");
+  Require(!bytes.starts_with("node {"), "this is the text form of a GraphDef; read it with ReadTextProto");
   const Bytes copy = CopyOf(bytes);
   return WithContext(fmt::format("Invalid GraphDef of {} bytes", bytes.size()),
                      [&] { return tf::GraphDef::Parse(copy); });

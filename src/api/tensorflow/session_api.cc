@@ -34,7 +34,7 @@ struct TF_Session {
 };
 
 struct TF_DeprecatedSession {
-  TF_Graph graph;
+  std::shared_ptr<TF_Graph> graph;
   std::unique_ptr<TF_Session> session;
 };
 
@@ -45,11 +45,11 @@ struct TF_DeviceList {
 namespace tl::tf_api {
 namespace {
 
-TF_Session* NewSession(const TF_Graph* graph, const TF_SessionOptions* options,
+TF_Session* NewSession(TF_Graph* graph, const TF_SessionOptions* options,
                        std::vector<Source::Call> startup = {}) {
   if (NotNull(options, "options").remote)
     Unsupported("a session with a target is not implemented: it runs in this process");
-  return new TF_Session{{NotNull(graph, "graph").live, options->config, std::move(startup)}};
+  return new TF_Session{{NotNull(graph, "graph").shared_from_this(), options->config, std::move(startup)}};
 }
 
 std::span<TF_Tensor*> Cleared(TF_Tensor** results, int count) {
@@ -262,8 +262,8 @@ void TF_DeletePRunHandle(const char* handle) { delete[] handle; }
 
 TF_DeprecatedSession* TF_NewDeprecatedSession(const TF_SessionOptions* options, TF_Status* status) {
   return Answer(status, [&] {
-    const TF_Graph graph{std::make_shared<LiveGraph>()};
-    return new TF_DeprecatedSession{graph, std::unique_ptr<TF_Session>(NewSession(&graph, options))};
+    const auto graph = std::make_shared<TF_Graph>();
+    return new TF_DeprecatedSession{graph, std::unique_ptr<TF_Session>(NewSession(graph.get(), options))};
   });
 }
 
@@ -279,7 +279,7 @@ void TF_ExtendGraph(TF_DeprecatedSession* session, const void* proto, size_t len
   const TF_Buffer graph_def{proto, length, nullptr};
   TF_ImportGraphDefOptions* options = TF_NewImportGraphDefOptions();
   Tensorling_ImportGraphDefOptionsSetExtend(options, 1);
-  TF_GraphImportGraphDef(session != nullptr ? &session->graph : nullptr, &graph_def, options, status);
+  TF_GraphImportGraphDef(session != nullptr ? session->graph.get() : nullptr, &graph_def, options, status);
   TF_DeleteImportGraphDefOptions(options);
 }
 

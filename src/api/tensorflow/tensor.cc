@@ -30,14 +30,20 @@ TF_Tensor Described(const TF_DataType& type, const int64_t* dims, int rank, size
   return tensor;
 }
 
-void GiveMemory(TF_Tensor& tensor) {
-  tensor.elements.owner = Allocate(CheckedCast<int64_t>(tensor.bytes));
-  tensor.elements.data = tensor.elements.owner.get();
-  if (tensor.elements.dtype == DType::kString) std::memset(tensor.elements.data, 0, tensor.bytes);
-}
-
 std::span<TF_TString> StringsOf(const TF_Tensor& tensor) {
   return {tensor.elements.as<TF_TString>(), static_cast<size_t>(tensor.elements.count())};
+}
+
+void GiveMemory(TF_Tensor& tensor) {
+  Tensor& elements = tensor.elements;
+  elements.owner = Allocate(CheckedCast<int64_t>(tensor.bytes));
+  elements.data = elements.owner.get();
+  if (elements.dtype != DType::kString) return;
+  std::memset(elements.data, 0, tensor.bytes);
+  const auto release = [strings = StringsOf(tensor), block = elements.owner](void*) {
+    for (TF_TString& text : strings) TF_StringDealloc(&text);
+  };
+  elements.owner = {elements.data, release};
 }
 
 std::string_view ViewOf(const TF_TString& text) { return {TF_StringGetDataPointer(&text), TF_StringGetSize(&text)}; }
@@ -78,12 +84,6 @@ TF_Tensor Allocated(tf::DataType type, const Shape& shape) {
   TF_Tensor tensor{type, {{tf::DTypeOf(type), shape}}, 0};
   tensor.bytes = CheckedCast<size_t>(BytesOf(tensor.elements));
   GiveMemory(tensor);
-  if (type == tf::DataType::kString) {
-    const auto release = [strings = StringsOf(tensor), block = tensor.elements.owner](void*) {
-      for (TF_TString& text : strings) TF_StringDealloc(&text);
-    };
-    tensor.elements.owner = {tensor.elements.data, release};
-  }
   return tensor;
 }
 
@@ -150,10 +150,6 @@ TF_Tensor* TF_AllocateTensor(TF_DataType type, const int64_t* dims, int num_dims
     GiveMemory(tensor);
     return new TF_Tensor(std::move(tensor));
   });
-}
-
-TF_Tensor* Tensorling_AllocateTensor(TF_DataType type, const int64_t* dims, int num_dims) {
-  return Answer(nullptr, [&] { return new TF_Tensor(Allocated(TypeOf(type), ShapeOf(dims, num_dims))); });
 }
 
 void TF_DeleteTensor(TF_Tensor* tensor) { delete tensor; }
