@@ -1,6 +1,7 @@
-/* TensorFlow's C API: runs a frozen graph from its first operation to its last, on a constant input. */
+/* TensorFlow's C API: runs a frozen graph from its placeholder to its last operation, on a constant input. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <tensorflow/c/c_api.h>
 
 enum { MAX_RANK = 8 };
@@ -66,8 +67,10 @@ int main(int argc, char** argv) {
   check(status);
 
   /* TF_GraphOperationByName finds those whose names you know. */
-  input.oper = TF_GraphNextOperation(graph, &position);
-  while ((operation = TF_GraphNextOperation(graph, &position)) != NULL) output.oper = operation;
+  while ((operation = TF_GraphNextOperation(graph, &position)) != NULL) {
+    if (strcmp(TF_OperationOpType(operation), "Placeholder") == 0) input.oper = operation;
+    output.oper = operation;
+  }
 
   fed = make_input(graph, input, status);
   TF_SessionRun(session, NULL, &input, &fed, 1, &output, &fetched, 1, NULL, 0, NULL, status);

@@ -36,15 +36,25 @@ def test_the_library_exports_its_header_and_nothing_else():
     assert sorted(line.split()[-1] for line in symbols.splitlines()) == sorted(declared)
 
 
-def test_tensorflowlite_c_exports_its_headers_and_nothing_else():
-    headers = "".join(file.read_text() for file in (ROOT / "include/tensorflow/lite").rglob("*.h"))
-    declared = sorted(re.findall(r"^TFL_CAPI_EXPORT [^(]*?(\w+)\(", headers, re.MULTILINE))
-    assert (ROOT / "src/api/tflite/exports.txt").read_text().split() == declared
-    symbols = output_of("nm", "--dynamic", "--defined-only", BUILD / "lib/libtensorflowlite_c.so")
+@pytest.mark.parametrize(
+    ("library", "include", "source"),
+    [
+        ("tensorflowlite_c", "tensorflow/lite", "tflite"),
+        ("tensorflow", "tensorflow/c", "tensorflow"),
+        ("tensorflow_cc", "tensorflow/c", "tensorflow"),
+    ],
+)
+def test_a_stand_in_exports_its_headers_and_nothing_else(library, include, source):
+    headers = "".join(file.read_text() for file in (ROOT / "include" / include).rglob("*.h"))
+    declared = sorted(re.findall(r"^\w+_CAPI_EXPORT [^(]*?(\w+)\(", headers, re.MULTILINE))
+    assert (ROOT / "src/api" / source / "exports.txt").read_text().split() == declared
+    symbols = output_of("nm", "--dynamic", "--defined-only", BUILD / f"lib/lib{library}.so")
     assert sorted(line.split()[-1] for line in symbols.splitlines()) == declared
 
 
-@pytest.mark.parametrize("binary", ["lib/libtensorling.so", "lib/libtensorflowlite_c.so", "bin/tensorling"])
+@pytest.mark.parametrize(
+    "binary", ["lib/libtensorling.so", "lib/libtensorflowlite_c.so", "lib/libtensorflow.so", "bin/tensorling"]
+)
 def test_only_the_systems_libraries_are_needed(binary):
     needed = re.findall(r"NEEDED\s+(\S+)\.so", output_of("objdump", "--private-headers", BUILD / binary))
     assert "libc" in needed

@@ -21,8 +21,8 @@ def test_nothing_names_the_checkout(sdk):
 
 
 @pytest.mark.parametrize("library", LIBRARIES)
-def test_a_library_is_at_most_4_mb(sdk, library):
-    assert sdk.library(library).stat().st_size <= 4_000_000
+def test_a_library_is_at_most_6_mb(sdk, library):
+    assert sdk.library(library).stat().st_size <= 6_000_000
 
 
 def test_the_command_line_classifies(sdk):

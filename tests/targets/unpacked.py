@@ -16,7 +16,7 @@ TARGET = os.environ.get("TENSORLING_TARGET", "")
 WINDOWS = TARGET.startswith("win")
 EXE = ".exe" if WINDOWS else ""
 VERSION = re.search(r"project\(Tensorling VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[1]
-LIBRARIES = ["tensorling", "tensorflowlite_c"]
+LIBRARIES = ["tensorling", "tensorflowlite_c", "tensorflow", "tensorflow_cc"]
 
 
 def output_of(*words, status=0, stdin=b"", timeout=300, **environment):
@@ -46,7 +46,8 @@ def listed_exports(library):
     if library == "tensorling":
         header = (ROOT / "include/tensorling/tensorling.h").read_text()
         return sorted(re.findall(r"^TL_API .*?(tl_\w+)\(", header, re.MULTILINE))
-    return sorted(re.findall(r"^\w+", (ROOT / "src/api/tflite/exports.txt").read_text(), re.MULTILINE))
+    folder = {"tensorflowlite_c": "tflite", "tensorflow_cc": "tensorflow"}.get(library, library)
+    return sorted(re.findall(r"^\w+", (ROOT / "src/api" / folder / "exports.txt").read_text(), re.MULTILINE))
 
 
 def demo_scores():

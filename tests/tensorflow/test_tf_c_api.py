@@ -3,6 +3,7 @@
 import ctypes as c
 import os
 import re
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -216,3 +217,19 @@ def test_the_list_of_ops(api):
         ("axis", "Tidx", ""),
     ]
     assert {x.name: x.default_value.type for x in ops["ConcatV2"].attr} == {"N": 0, "T": 0, "Tidx": 3}
+
+
+@pytest.mark.parametrize(
+    ("device", "installed", "notes"), [("", False, 0), ("", True, 1), ("cuda", False, 1), ("cpu", True, 0)]
+)
+def test_the_example_runs_on_the_cpu_when_the_gpu_cannot_be_used(tmp_path, device, installed, notes):
+    with tf.Graph().as_default() as graph:
+        tf.matmul(v1.placeholder(F32, [None, 2]), [[1.0, 2.0], [3.0, 4.0]])
+    (tmp_path / "model.pb").write_bytes(graph.as_graph_def().SerializeToString())
+    if installed:
+        (tmp_path / "cuda.so").write_text("damaged")
+    variables = os.environ | {"TENSORLING_DEVICE": device, "TENSORLING_CUDA_LIBRARY": str(tmp_path / "cuda.so")}
+    command = [BUILD / "bin/tensorflow_c", tmp_path / "model.pb"]
+    done = subprocess.run(command, env=variables, capture_output=True, text=True, check=True)
+    assert done.stdout.split() == ["2", "3"]
+    assert done.stderr.count("runs on the CPU") == len(done.stderr.splitlines()) == notes

@@ -45,8 +45,7 @@ struct TF_DeviceList {
 namespace tl::tf_api {
 namespace {
 
-TF_Session* NewSession(TF_Graph* graph, const TF_SessionOptions* options,
-                       std::vector<Source::Call> startup = {}) {
+TF_Session* NewSession(TF_Graph* graph, const TF_SessionOptions* options, std::vector<Source::Call> startup = {}) {
   if (NotNull(options, "options").remote)
     Unsupported("a session with a target is not implemented: it runs in this process");
   return new TF_Session{{NotNull(graph, "graph").shared_from_this(), options->config, std::move(startup)}};
