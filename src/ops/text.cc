@@ -58,9 +58,9 @@ void SplitAtAnyByte(std::string_view text, std::string_view delimiters, bool ski
 
 void SplitAtWhole(std::string_view text, std::string_view delimiter, int64_t max_splits, Parts& parts) {
   const bool at_spaces = delimiter.empty();
-  for (int64_t splits = 0;; ++splits) {
+  for (int64_t splits = 0; max_splits != 0; ++splits) {
     if (at_spaces) text.remove_prefix(std::min(text.size(), text.find_first_not_of(kWhiteSpace)));
-    if (max_splits > 0 && splits == max_splits) break;
+    if (splits == max_splits) break;
     if (at_spaces && text.empty()) return;
     const size_t end = at_spaces ? std::min(text.size(), text.find_first_of(kWhiteSpace)) : text.find(delimiter);
     if (end == std::string_view::npos) break;
@@ -235,9 +235,11 @@ void TextSegmentJoin::Run(RunContext& context) const {
   for (int64_t i = 0; i < ids.count(); ++i) members[ids.IntegerAt(i)].push_back(i);
   const int64_t width = shape.Count(1, shape.rank());
   WriteStrings(context, [&](int64_t index, TextWriter& writer) {
-    for (bool first = true; const int64_t row : members[index / width]) {
-      if (!std::exchange(first, false)) writer.Append(separator);
-      writer.Append(TextAt(context.input(0), row * width + index % width));
+    for (bool begun = false; const int64_t row : members[index / width]) {
+      const std::string_view text = TextAt(context.input(0), row * width + index % width);
+      if (begun) writer.Append(separator);
+      writer.Append(text);
+      begun |= !text.empty();
     }
   });
 }

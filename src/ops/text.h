@@ -57,7 +57,8 @@ struct TextReduce {
   void Run(RunContext& context) const;
 };
 
-// Joins the slices that share an id. Inputs: strings; ids, shaped as their leading dimensions; the number of segments.
+// Joins the slices that share an id, but for empty strings at the front. Inputs: strings; ids, shaped as their leading
+// dimensions; and the number of segments.
 struct TextSegmentJoin {
   static constexpr std::string_view kName = "TextSegmentJoin";
 
@@ -78,7 +79,7 @@ struct TextSplit {
 
   Kind kind = Kind::kAtWhole;
   bool skip_empty = false;
-  int64_t max_splits = 0;  // Of kAtWhole. There is no limit unless it is positive.
+  int64_t max_splits = -1;  // Of kAtWhole. If negative, there is no limit.
 
   void Infer(InferContext& context) const;
   void Run(RunContext& context) const;

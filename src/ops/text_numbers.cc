@@ -61,7 +61,11 @@ std::string IntegerText(const Tensor& tensor, int64_t index) {
 }
 
 std::string RealText(double number, char notation, int64_t precision, bool keep_point = false) {
-  return fmt::format(fmt::runtime(fmt::format("{{:{}.{}{}}}", keep_point ? "#" : "", precision, notation)), number);
+  std::string text =
+      fmt::format(fmt::runtime(fmt::format("{{:{}.{}{}}}", keep_point ? "#" : "", precision, notation)), number);
+  // Where the digits end at the point, fmt adds a zero that printf does not.
+  if (notation == 'g' && text.ends_with(".0") && std::ssize(text) - (number < 0 ? 3 : 2) >= precision) text.pop_back();
+  return text;
 }
 
 void AppendPadded(const NumberToText& format, std::string_view text, bool is_number, TextWriter& writer) {
@@ -207,13 +211,17 @@ void NumberToText::Infer(InferContext& context) const {
 
 void NumberToText::Run(RunContext& context) const {
   const Tensor& x = context.input(0);
+  NumberToText integer_format = *this;
+  const bool is_unsigned =
+      x.dtype == DType::kU8 || x.dtype == DType::kU16 || x.dtype == DType::kU32 || x.dtype == DType::kU64;
+  if (is_unsigned && (flag == '+' || flag == ' ')) integer_format.flag = 0;
   WriteStrings(context, [&](int64_t i, TextWriter& writer) {
     const auto append = [&](double number) {
       AppendPadded(*this, RealText(number, notation, precision, flag == '#'), true, writer);
     };
     if (x.dtype == DType::kString) return AppendPadded(*this, TextAt(x, i), false, writer);
     if (x.dtype == DType::kBool) return writer.Append(x.as<uint8_t>()[i] != 0 ? "true" : "false");
-    if (IsInteger(x.dtype)) return AppendPadded(*this, IntegerText(x, i), true, writer);
+    if (IsInteger(x.dtype)) return AppendPadded(integer_format, IntegerText(x, i), true, writer);
     const Complex number = NumberAt(x, i);
     if (IsFloat(x.dtype)) return append(number.real());
     writer.Append('(');
