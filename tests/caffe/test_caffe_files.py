@@ -36,6 +36,14 @@ def result(prototxt, weights):
     return run(load(prototxt, weights), "y", x=np.linspace(-1, 1, 90, dtype=F32).reshape(1, 3, 6, 5))
 
 
+def in_two_runs(weights):
+    def parted(array):
+        data = array.tobytes()
+        return field(7, blob(array).removesuffix(field(5, data)) + field(5, data[:4]) + field(5, data[4:]))
+
+    return b"".join(field(100, field(1, name) + b"".join(map(parted, arrays))) for name, arrays in weights.items())
+
+
 def hdf5(weights, libver="earliest", **options):
     file = io.BytesIO()
     with h5py.File(file, "w", libver=libver) as root:
@@ -66,10 +74,11 @@ def test_forms_of_prototxt(text, weights):
         lambda weights: caffemodel(weights, v1=True),
         lambda weights: caffemodel({"other": [np.ones(3, F32)], **weights}),
         lambda weights: caffemodel({name: [a.astype(np.float64) for a in arrays] for name, arrays in weights.items()}),
+        in_two_runs,
         lambda weights: hdf5(weights, dtype="f8"),
         lambda weights: hdf5({f"filler {i}": [np.ones(1, F32)] for i in range(300)} | weights),
     ],
-    ids=["V1", "extra layer", "double", "HDF5 double", "HDF5 deep tree"],
+    ids=["V1", "extra layer", "double", "two runs", "HDF5 double", "HDF5 deep tree"],
 )
 def test_forms_of_weights(save, weights):
     assert_same(result(NET, save(weights)), result(NET, weights))

@@ -141,6 +141,22 @@ TEST_P(Layers, TransposedConv) {
   }
 }
 
+TEST(TransposedDepthwise, MatchesThePortableKernel) {
+  for (int i = 0; i < 30; ++i) {
+    const Shape input{RandomInt(1, 2), RandomInt(2, 12), RandomInt(2, 19), RandomInt(2, 40)};
+    const Shape weights{input[3], RandomInt(2, 6), RandomInt(2, 6), 1};
+    const auto window = [&](int64_t kernel) {
+      const int64_t pad = RandomInt(0, kernel / 2);
+      return Window{.stride = RandomInt(1, kernel), .pad_before = pad, .pad_after = pad};
+    };
+    CheckOp({.name = fmt::format("{} * {}", input, weights),
+             .op = TransposedConv{.rows = window(weights[1]), .columns = window(weights[2]), .grouped = true},
+             .inputs = {Random(DType::kF32, input), Constant(Random(DType::kF32, weights)),
+                        Constant(Random(DType::kF32, {input[3]}))},
+             .outputs = {Like(DType::kF32)}});
+  }
+}
+
 TEST_P(Layers, Dense) {
   for (int i = 0; i < 30; ++i) {
     const Shape input{i % 3 == 0 ? 1 : RandomInt(2, i == 1 ? 1500 : 30), RandomInt(1, i == 2 ? 3000 : 150)};

@@ -19,17 +19,6 @@ Walk WalkOf(const WindowAxis& axis, int64_t first_output) {
   return {first_output, 1, axis.Source(first_output, 0), axis.stride, axis.dilation};
 }
 
-// Every stride-th output of a transposed convolution is a plain one, with every stride-th tap in reverse. Narrows
-// `taps` to those, and moves `first` to the first of them.
-Walk TransposedWalkOf(const WindowAxis& axis, int64_t first_output, Filter::Axis& taps, int64_t& first) {
-  const int64_t lowest = (first_output + axis.pad_before) % axis.stride;
-  const int64_t count = CeilDiv(std::max<int64_t>(0, axis.kernel - lowest), axis.stride);
-  const int64_t back = std::max<int64_t>(count - 1, 0);
-  if (count > 0) first += (lowest + back * axis.stride) * taps.stride;
-  taps = {count, -axis.stride * taps.stride};
-  return {first_output, axis.stride, (first_output + axis.pad_before) / axis.stride - back, 1, 1};
-}
-
 Filter OhwiFilter(const ConvGeometry& geometry) {
   const int64_t height = geometry.rows.kernel;
   const int64_t width = geometry.columns.kernel;
@@ -138,6 +127,15 @@ void AddColumns(ColumnPart part_at, int64_t width, Isa isa, std::vector<ConvPart
 }
 
 }  // namespace
+
+Walk TransposedWalkOf(const WindowAxis& axis, int64_t first_output, Filter::Axis& taps, int64_t& first) {
+  const int64_t lowest = (first_output + axis.pad_before) % axis.stride;
+  const int64_t count = CeilDiv(std::max<int64_t>(0, axis.kernel - lowest), axis.stride);
+  const int64_t back = std::max<int64_t>(count - 1, 0);
+  if (count > 0) first += (lowest + back * axis.stride) * taps.stride;
+  taps = {count, -axis.stride * taps.stride};
+  return {first_output, axis.stride, (first_output + axis.pad_before) / axis.stride - back, 1, 1};
+}
 
 int64_t Walk::StepsBefore(int64_t output) const {
   return output_step == 1 ? output : CeilDiv(std::max<int64_t>(0, output - first_output), output_step);

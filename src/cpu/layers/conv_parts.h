@@ -21,6 +21,10 @@ struct Walk {
   int64_t StepsBefore(int64_t output) const;
 };
 
+// Every stride-th output of a transposed convolution is a plain one, with every stride-th tap in reverse. Narrows
+// `taps` to those, and moves `first` to the first of them.
+Walk TransposedWalkOf(const WindowAxis& axis, int64_t first_output, Filter::Axis& taps, int64_t& first);
+
 // A group of a convolution, or the outputs of a transposed one that the same taps reach.
 //
 // With few output channels most lanes would idle. Then a part computes several neighbouring pixels as the channels of

@@ -1,6 +1,7 @@
 #include <cstring>
 
 #include "base/checked.h"
+#include "cpu/layers/conv_parts.h"
 #include "cpu/layers/layer.h"
 #include "cpu/weight_cache.h"
 #include "ops/convolution.h"
@@ -125,9 +126,109 @@ class DepthwiseLayer final : public Layer {
   std::shared_ptr<const std::byte> packed_;
 };
 
+// Learned or bilinear upsampling of each channel, in float32. The outputs that the same taps reach are a plain
+// depthwise convolution.
+class TransposedDepthwiseLayer final : public Layer {
+ public:
+  TransposedDepthwiseLayer(const PlanNode& node, const Clamp& clamp, const ConvGeometry& geometry,
+                           const ProductOperands& operands, const Context& context)
+      : kernels_(SelectFloatDepthwiseKernels(context.isa)), finishing_(*operands.output, clamp) {
+    Connect(node);
+    name = "TransposedDepthwise " + Describe(geometry.rows, geometry.columns);
+    rows = Reach::OfTransposed(geometry.rows);
+    columns = Reach::OfTransposed(geometry.columns);
+    reads_past_end = output_shape.channels % kernels_.lanes != 0;
+    operations = 2 * operands.weights->count() * input->shape.Count(0, 3);
+    const int64_t vectors = CeilDiv(output_shape.channels, kernels_.lanes);
+    for (int64_t i = 0; i < geometry.rows.stride * geometry.columns.stride; ++i) {
+      Phase phase{{.rows = {0, geometry.columns.kernel}, .columns = {0, 1}}, weight_bytes};
+      Filter& taps = phase.taps;
+      phase.rows = TransposedWalkOf(geometry.rows, i / geometry.columns.stride, taps.rows, taps.first);
+      phase.columns = TransposedWalkOf(geometry.columns, i % geometry.columns.stride, taps.columns, taps.first);
+      phases_.push_back(phase);
+      const int64_t arrays = vectors * (kHeaderArrays + taps.rows.size * taps.columns.size);
+      weight_bytes += 4 * arrays * kernels_.lanes;
+      row_cycles += 0.6 * static_cast<double>(arrays * input_shape.width) / static_cast<double>(geometry.rows.stride);
+    }
+    WeightCache::Key key;
+    key.Add(operands.weights)
+        .Add(operands.bias)
+        .Add({kernels_.lanes, geometry.rows.stride, geometry.columns.stride, geometry.rows.pad_before,
+              geometry.columns.pad_before});
+    packed_ = context.weights.Get(key, weight_bytes, [&](std::byte* to) { Pack(operands, to); });
+  }
+
+  void Run(const LayerCall& call) const override {
+    const int64_t pixel = 4 * output_shape.channels;
+    const int64_t begin = call.rows.begin + call.share.Begin(call.rows.size());
+    const int64_t end = call.rows.begin + call.share.End(call.rows.size());
+    for (const Phase& phase : phases_) {
+      const int64_t first = phase.rows.StepsBefore(begin);
+      DepthwiseTask task;
+      task.height = phase.rows.StepsBefore(end) - first;
+      task.width = phase.columns.StepsBefore(output_shape.width);
+      if (task.height == 0 || task.width == 0) continue;
+      task.input = {call.input.Row(phase.rows.first_input + first) + phase.columns.first_input * pixel, pixel,
+                    call.input.row_stride};
+      task.output = {call.output.Row(phase.rows.first_output + first * phase.rows.output_step) +
+                         phase.columns.first_output * pixel,
+                     phase.columns.output_step * pixel, phase.rows.output_step * call.output.row_stride};
+      task.channels = output_shape.channels;
+      task.taps = {phase.taps.rows.size, call.input.row_stride, phase.taps.columns.size, pixel};
+      task.weights = packed_.get() + phase.offset;
+      task.finish = finishing_.In(call.output.encoding);
+      kernels_.run(task);
+    }
+  }
+
+ private:
+  struct Phase {
+    Filter taps;     // Within the weights of one channel.
+    int64_t offset;  // Of its packed weights.
+    Walk rows;
+    Walk columns;
+  };
+
+  void Pack(const ProductOperands& operands, std::byte* to) const {
+    std::memset(to, 0, static_cast<size_t>(weight_bytes));
+    const int64_t lanes = kernels_.lanes;
+    for (const Phase& phase : phases_) {
+      const Filter& taps = phase.taps;
+      const int64_t count = taps.rows.size * taps.columns.size;
+      for (int64_t channel = 0; channel < output_shape.channels; ++channel) {
+        float* lane = reinterpret_cast<float*>(to + phase.offset) + channel / lanes * (kHeaderArrays + count) * lanes +
+                      channel % lanes;
+        const float* own = operands.weights->as<float>() + channel * operands.weights->shape.Count(1, 4);
+        if (operands.bias != nullptr) *lane = operands.bias->as<float>()[channel];
+        for (int64_t tap = 0; tap < count; ++tap) {
+          lane[(kHeaderArrays + tap) * lanes] = own[taps.first + tap / taps.columns.size * taps.rows.stride +
+                                                    tap % taps.columns.size * taps.columns.stride];
+        }
+      }
+    }
+  }
+
+  const DepthwiseKernels& kernels_;
+  Finishing finishing_;
+  std::vector<Phase> phases_;
+  std::shared_ptr<const std::byte> packed_;
+};
+
+LayerPtr MakeTransposed(const PlanNode& node, const TransposedConv& conv, const Context& context) {
+  const std::optional<ProductOperands> operands = ConstantOperands(node);
+  if (!operands || operands->weights->dtype != DType::kF32) return nullptr;
+  const ConvGeometry g = conv.Geometry(operands->input->shape, operands->weights->shape, operands->output->shape);
+  if (g.groups == 1 || g.groups != g.input_channels || g.groups != g.output_channels) return nullptr;
+  for (const WindowAxis& axis : {g.rows, g.columns}) {
+    if (axis.dilation != 1 || axis.stride > axis.kernel || !HasModestPadding(axis)) return nullptr;
+  }
+  return std::make_shared<TransposedDepthwiseLayer>(node, conv.clamp, g, *operands, context);
+}
+
 }  // namespace
 
 LayerPtr MakeDepthwiseLayer(const PlanNode& node, const Context& context) {
+  if (const auto* transposed = node.op().As<TransposedConv>()) return MakeTransposed(node, *transposed, context);
   const auto* conv = node.op().As<Conv>();
   if (conv == nullptr) return nullptr;
   const std::optional<ProductOperands> operands = ConstantOperands(node);

@@ -46,6 +46,10 @@ struct Reach {
     return {axis.stride, 1, 0, axis.pad_before, axis.extent() - axis.pad_before};
   }
 
+  static Reach OfTransposed(const WindowAxis& axis) {
+    return {1, axis.stride, axis.pad_before, (axis.kernel - 1) / axis.stride, 1};
+  }
+
   Range operator()(Range outputs) const {
     return {(outputs.begin * stride + offset) / upsampling - back,
             ((outputs.end - 1) * stride + offset) / upsampling + ahead};

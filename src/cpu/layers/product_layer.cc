@@ -123,12 +123,9 @@ std::shared_ptr<ProductLayer> MakeTransposedConv(const PlanNode& node, const Tra
   auto layer =
       std::make_shared<ProductLayer>(node, conv.clamp, PartsOfTransposedConv(geometry, operands, context.isa), context);
   layer->operations = 2 * operands.weights->count() * operands.input->shape.Count(0, 3);
-  const auto reach = [](const WindowAxis& axis) {
-    return Reach{1, axis.stride, axis.pad_before, CeilDiv(axis.kernel, axis.stride) - 1, 1};
-  };
   layer->name += " " + Describe(geometry.rows, geometry.columns);
-  layer->rows = reach(geometry.rows);
-  layer->columns = reach(geometry.columns);
+  layer->rows = Reach::OfTransposed(geometry.rows);
+  layer->columns = Reach::OfTransposed(geometry.columns);
   return layer;
 }
 

@@ -12,25 +12,30 @@ struct StoredBlob {
   bool legacy = false;  // Its shape has four axes whatever the parameter's has, and matches from the right.
 };
 
-StoredBlob MakeBlob(const Shape& shape, bool legacy, std::vector<float> values) {
+StoredBlob MakeBlob(const Shape& shape, bool legacy, std::span<const std::byte> floats) {
   shape.CheckSize();
-  Require(shape.count() == std::ssize(values), "a blob of shape {} has {} numbers", shape, values.size());
-  if (values.empty()) return {Tensor::Allocate({DType::kF32, shape}), legacy};
-  const auto owner = std::make_shared<std::vector<float>>(std::move(values));
-  return {{{DType::kF32, shape}, owner->data(), owner}, legacy};
+  const auto bytes = static_cast<int64_t>(floats.size());
+  Require(bytes % 4 == 0 && bytes / 4 == shape.count(), "a blob of shape {} has {} numbers", shape, bytes / 4);
+  const Tensor values = Tensor::Allocate({DType::kF32, shape});
+  CopyBytes(values.data, floats.data(), bytes);
+  return {values, legacy};
+}
+
+StoredBlob MakeBlob(const Shape& shape, bool legacy, const std::vector<float>& floats) {
+  return MakeBlob(shape, legacy, std::as_bytes(std::span(floats)));
 }
 
 StoredBlob DecodeBlob(std::string_view blob_proto) {
   std::optional<Shape> legacy;
   std::vector<int64_t> dims;
-  std::vector<float> floats;
+  std::vector<proto::Reader> runs;  // Of floats.
   std::vector<double> doubles;
   for (proto::Reader field(blob_proto); field.Next();) {
     if (field.number() <= 4) {
       if (!legacy) legacy = Shape::Filled(4, 0);
       (*legacy)[static_cast<int>(field.number()) - 1] = field.Integer();
     } else if (field.number() == 5) {
-      field.AppendTo(floats);
+      if (runs.size() < 2) runs.push_back(field);
     } else if (field.number() == 8) {
       field.AppendTo(doubles);
     } else if (field.number() == 7) {
@@ -39,8 +44,15 @@ StoredBlob DecodeBlob(std::string_view blob_proto) {
       }
     }
   }
-  if (!doubles.empty()) floats.assign(doubles.begin(), doubles.end());
-  return MakeBlob(legacy ? *legacy : Shape(dims), legacy.has_value(), std::move(floats));
+  const Shape shape = legacy ? *legacy : Shape(dims);
+  if (doubles.empty() && runs.size() == 1 && runs[0].has_length()) {  // As Caffe writes them: one copy will do.
+    return MakeBlob(shape, legacy.has_value(), std::as_bytes(std::span<const char>(runs[0].Text())));
+  }
+  std::vector<float> floats(doubles.begin(), doubles.end());
+  for (proto::Reader field(blob_proto); doubles.empty() && field.Next();) {
+    if (field.number() == 5) field.AppendTo(floats);
+  }
+  return MakeBlob(shape, legacy.has_value(), floats);
 }
 
 StoredBlob WrittenBlob(const Fields& blob) {
