@@ -1,20 +1,12 @@
 #include "import/tensorflow/text_format.h"
 
-#include <algorithm>
-#include <charconv>
-#include <map>
-#include <protozero/pbf_writer.hpp>
-#include <utility>
-
 #include "base/error.h"
-#include "import/proto/text.h"
-#include "import/proto/wire.h"
+#include "import/proto/schema.h"
 
 namespace tl::tf {
 namespace {
 
-// Each line is a message, "Name: NUMBER name type, ...", or an enum, "Name= NUMBER NAME, ...". A * marks the numbers
-// that repeat. A field of the type `skip` is accepted and left out, as inference never reads it.
+// Fields that inference never reads are skipped.
 constexpr std::string_view kSchema[] = {
     "SavedModel: 1 saved_model_schema_version int64, 2 meta_graphs MetaGraphDef",
     "MetaGraphDef: 1 meta_info_def MetaInfoDef, 2 graph_def GraphDef, 3 saver_def SaverDef, "
@@ -108,202 +100,34 @@ constexpr std::string_view kSchema[] = {
     "3 all_model_checkpoint_timestamps *double, 4 last_preserved_timestamp double",
 };
 
-constexpr int kMaxDepth = 100;
-constexpr int64_t kReferenceType = 100;  // DT_FLOAT_REF is DT_FLOAT and this.
-
-// A field of a message, or a value of an enum.
-struct Member {
-  uint32_t number = 0;
-  std::string_view name;
-  std::string_view type;
-  bool packed = false;
-};
-
-struct Type {
-  std::string_view name;
-  bool is_enum = false;
-  std::vector<Member> members;
-
-  template <class Key>
-  const Member* Find(Key Member::*key, const Key& wanted) const {
-    const auto found = std::ranges::find(members, wanted, key);
-    return found != members.end() ? &*found : nullptr;
+// DT_FLOAT_REF is DT_FLOAT and 100.
+std::string WithReferenceTypes(std::string_view line) {
+  std::string all(line);
+  for (size_t number = 1, name = line.find("DT_FLOAT"); name != line.npos; name = line.find("DT_", name + 1)) {
+    all += fmt::format(", {} {}_REF", 100 + number++, line.substr(name, line.find(',', name) - name));
   }
-};
-
-std::string_view TakeUntil(std::string_view& text, std::string_view end) {
-  const std::string_view part = text.substr(0, text.find(end));
-  text.remove_prefix(std::min(text.size(), part.size() + end.size()));
-  return part;
+  return all;
 }
 
-Type ParseType(std::string_view line) {
-  const std::string_view head = TakeUntil(line, " ");
-  Type type{head.substr(0, head.size() - 1), head.back() == '=', {}};
-  while (!line.empty()) {
-    std::string_view words = TakeUntil(line, ", ");
-    Member& member = type.members.emplace_back();
-    const std::string_view number = TakeUntil(words, " ");
-    std::from_chars(number.data(), number.data() + number.size(), member.number);
-    member.name = TakeUntil(words, " ");
-    member.packed = words.starts_with('*');
-    member.type = words.substr(member.packed ? 1 : 0);
-  }
-  return type;
-}
-
-// Null for the types that are built in.
-const Type* FindType(std::string_view name) {
-  static const auto types = [] {
-    std::map<std::string_view, Type> all;
-    for (const std::string_view line : kSchema) {
-      Type type = ParseType(line);
-      all[type.name] = type;
-    }
+const proto::Schema& TheSchema() {
+  const auto lines = [] {
+    std::vector<std::string> all;
+    for (const auto line : kSchema)
+      all.push_back(line.starts_with("DataType=") ? WithReferenceTypes(line) : std::string(line));
     return all;
-  }();
-  const auto found = types.find(name);
-  return found != types.end() ? &found->second : nullptr;
-}
-
-const Type& MessageNamed(std::string_view name) {
-  const Type* type = FindType(name);
-  if (type == nullptr || type->is_enum) Unsupported("there is no text form of the message \"{}\"", name);
-  return *type;
-}
-
-// ---- From text ----
-
-int64_t EnumNumber(const Type& type, const proto::TextNode& node) {
-  std::string_view word = node.text;
-  if (node.kind != proto::TextNode::Kind::kWord || word.empty() || word[0] <= '9') return node.Integer();
-  const bool reference = type.name == "DataType" && word.ends_with("_REF");
-  if (reference) word.remove_suffix(4);
-  const Member* value = type.Find(&Member::name, word);
-  Require(value != nullptr, "{}: {} is not a {}", node.Where(), node.text, type.name);
-  return value->number + (reference ? kReferenceType : 0);
-}
-
-template <class T>
-protozero::pbf_wire_type AppendFixed(T value, std::string& to) {
-  to.append(reinterpret_cast<const char*>(&value), sizeof(value));
-  return sizeof(T) == 4 ? protozero::pbf_wire_type::fixed32 : protozero::pbf_wire_type::fixed64;
-}
-
-protozero::pbf_wire_type AppendNumber(const Member& field, const proto::TextNode& node, std::string& to) {
-  if (field.type == "float") return AppendFixed(static_cast<float>(node.Real()), to);
-  if (field.type == "double") return AppendFixed(node.Real(), to);
-  const Type* type = FindType(field.type);
-  const int64_t value = type != nullptr ? EnumNumber(*type, node) : field.type == "bool" ? node.Bool() : node.Integer();
-  const bool too_large = field.type == "int64" && value < 0 && !node.text.starts_with('-');
-  const bool narrow = field.type == "int32" || type != nullptr;
-  if (too_large || (narrow && !std::in_range<int32_t>(value)) || (field.type == "uint64" && node.text[0] == '-')) {
-    Invalid("{}: {} is out of range for \"{}\"", node.Where(), node.text, node.name);
-  }
-  protozero::add_varint_to_buffer(&to, static_cast<uint64_t>(value));
-  return protozero::pbf_wire_type::varint;
-}
-
-std::string Encode(const Type& message, const std::vector<proto::TextNode>& nodes) {
-  std::string result;
-  protozero::pbf_writer writer(result);
-  std::string numbers;
-  for (size_t i = 0; i < nodes.size(); ++i) {
-    const proto::TextNode& node = nodes[i];
-    const Member* field = message.Find(&Member::name, std::string_view(node.name));
-    if (field == nullptr) Invalid("{}: a {} has no field \"{}\"", node.Where(), message.name, node.name);
-    if (field->type == "skip") continue;
-    if (field->type == "string") {
-      writer.add_string(field->number, node.String());
-    } else if (const Type* type = FindType(field->type); type != nullptr && !type->is_enum) {
-      writer.add_message(field->number, Encode(*type, node.Message()));
-    } else {
-      const auto wire_type = static_cast<uint32_t>(AppendNumber(*field, node, numbers));
-      if (field->packed && i + 1 < nodes.size() && nodes[i + 1].name == node.name) continue;
-      if (field->packed) {
-        writer.add_string(field->number, numbers);
-      } else {
-        protozero::add_varint_to_buffer(&result, field->number << 3 | wire_type);
-        result += numbers;
-      }
-      numbers.clear();
-    }
-  }
-  return result;
-}
-
-// ---- To text ----
-
-std::string Quoted(std::string_view bytes) {
-  constexpr std::string_view kSpecial = "\n\r\t\"'\\";
-  std::string text = "\"";
-  for (const char c : bytes) {
-    const auto code = static_cast<unsigned char>(c);
-    if (const size_t special = kSpecial.find(c); special != std::string_view::npos) {
-      text += {'\\', "nrt\"'\\"[special]};
-    } else if (code < ' ' || code > '~') {
-      text += '\\';
-      for (const int shift : {6, 3, 0}) text += static_cast<char>('0' + (code >> shift & 7));
-    } else {
-      text += c;
-    }
-  }
-  return text + '"';
-}
-
-std::string WordFor(const Member& field, int64_t value) {
-  if (field.type == "bool") return value != 0 ? "true" : "false";
-  if (field.type == "uint64") return fmt::format("{}", static_cast<uint64_t>(value));
-  if (const Type* type = FindType(field.type); type != nullptr && std::in_range<uint32_t>(value)) {
-    const bool reference = type->name == "DataType" && value > kReferenceType;
-    const auto number = static_cast<uint32_t>(reference ? value - kReferenceType : value);
-    if (const Member* named = type->Find(&Member::number, number)) {
-      return fmt::format("{}{}", named->name, reference ? "_REF" : "");
-    }
-  }
-  return fmt::format("{}", value);
-}
-
-template <class T>
-std::vector<T> NumbersOf(proto::Reader& reader) {
-  std::vector<T> numbers;
-  reader.AppendTo(numbers);
-  return numbers;
-}
-
-void Print(const Type& message, std::string_view binary, int depth, std::string& text) {
-  Require(depth <= kMaxDepth, "messages are nested more than {} deep", kMaxDepth);
-  const std::string indent(2 * depth, ' ');
-  for (proto::Reader reader(binary); reader.Next();) {
-    const Member* field = message.Find(&Member::number, reader.number());
-    if (field == nullptr || field->type == "skip") continue;
-    const auto line = [&](const auto& value) { text += fmt::format("{}{}: {}\n", indent, field->name, value); };
-    if (field->type == "string") {
-      line(Quoted(reader.Text()));
-    } else if (field->type == "float") {
-      for (const float value : NumbersOf<float>(reader)) line(value);
-    } else if (field->type == "double") {
-      for (const double value : NumbersOf<double>(reader)) line(value);
-    } else if (const Type* type = FindType(field->type); type != nullptr && !type->is_enum) {
-      text += fmt::format("{}{} {{\n", indent, field->name);
-      Print(*type, reader.Text(), depth + 1, text);
-      text += indent + "}\n";
-    } else {
-      for (const int64_t value : NumbersOf<int64_t>(reader)) line(WordFor(*field, value));
-    }
-  }
+  };
+  static const proto::Schema schema(lines(), proto::Schema::Unknown::kRefuse);
+  return schema;
 }
 
 }  // namespace
 
 std::string BinaryFromText(std::string_view message, std::string_view text) {
-  return Encode(MessageNamed(message), proto::ParseText(text).fields);
+  return TheSchema().Encode(message, proto::ParseText(text).fields);
 }
 
 std::string TextFromBinary(std::string_view message, std::string_view binary) {
-  std::string text;
-  Print(MessageNamed(message), binary, 0, text);
-  return text;
+  return TheSchema().Print(message, binary);
 }
 
 }  // namespace tl::tf
