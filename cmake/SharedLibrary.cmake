@@ -34,20 +34,24 @@ function(tensorling_add_msvc_import_library target definitions)
   set_target_properties(${target} PROPERTIES TENSORLING_MSVC_IMPORT_LIBRARY ${library})
 endfunction()
 
-# Makes the shared library `target` export the functions in the file EXPORTS, and nothing else. That file is a list
-# with one name on a line, or a header in which they are the lines that begin with TL_API.
+# Makes the shared library `target` export the functions in the files EXPORTS, and nothing else. Each is a list with one
+# name on a line, or a header in which they are the lines that begin with TL_API.
 # Users link it as Tensorling::TARGET, unless it is a PLUGIN, which Tensorling itself loads.
 function(tensorling_ship_library target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg PLUGIN "EXPORTS;DESCRIPTION" "")
-  cmake_path(ABSOLUTE_PATH arg_EXPORTS)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${arg_EXPORTS})
-  if(arg_EXPORTS MATCHES "\\.h$")
-    file(READ ${arg_EXPORTS} header)
-    string(REGEX MATCHALL "\nTL_API [^(]+" names "${header}")
-    list(TRANSFORM names REPLACE ".*[ *]" "")
-  else()
-    file(STRINGS ${arg_EXPORTS} names REGEX "^[A-Za-z_]")
-  endif()
+  cmake_parse_arguments(PARSE_ARGV 1 arg PLUGIN DESCRIPTION EXPORTS)
+  set(names)
+  foreach(list_file ${arg_EXPORTS})
+    cmake_path(ABSOLUTE_PATH list_file NORMALIZE)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${list_file})
+    if(list_file MATCHES "\\.h$")
+      file(READ ${list_file} header)
+      string(REGEX MATCHALL "\nTL_API [^(]+" listed "${header}")
+      list(TRANSFORM listed REPLACE ".*[ *]" "")
+    else()
+      file(STRINGS ${list_file} listed REGEX "^[A-Za-z_]")
+    endif()
+    list(APPEND names ${listed})
+  endforeach()
 
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/${target})
   if(WIN32)

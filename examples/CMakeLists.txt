@@ -12,6 +12,9 @@ target_link_libraries(first_cpp PRIVATE Tensorling::tensorling)
 add_executable(first_c first.c)
 target_link_libraries(first_c PRIVATE Tensorling::tensorling)
 
+add_executable(classification classification.cc)
+target_link_libraries(classification PRIVATE Tensorling::caffe)
+
 add_executable(tflite_cpp tflite.cc)
 target_link_libraries(tflite_cpp PRIVATE Tensorling::tensorflowlite_c)
 
@@ -26,6 +29,6 @@ if(WIN32 AND PROJECT_IS_TOP_LEVEL)
   add_custom_target(copy_dlls ALL VERBATIM
     COMMAND ${CMAKE_COMMAND} -E copy_if_different $<TARGET_FILE:Tensorling::tensorling>
             $<TARGET_FILE:Tensorling::tensorflow> $<TARGET_FILE:Tensorling::tensorflowlite_c>
-            $<TARGET_FILE_DIR:first_c>)
+            $<TARGET_FILE:Tensorling::caffe> $<TARGET_FILE_DIR:first_c>)
   add_dependencies(copy_dlls first_c)
 endif()

@@ -48,5 +48,6 @@ foreach(library tensorling tensorling_static)
 endforeach()
 tensorling_ship_library(tensorling EXPORTS ../include/tensorling/tensorling.h DESCRIPTION "Tensorling's C API")
 
+add_subdirectory(api/caffe)
 add_subdirectory(api/tflite)
 add_subdirectory(api/tensorflow)

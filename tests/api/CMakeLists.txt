@@ -34,6 +34,9 @@ tensorling_add_api_test(tflite_layout_test SOURCES tflite_layout_test.c LIBRARIE
 set_target_properties(tflite_layout_test PROPERTIES C_STANDARD 90 C_EXTENSIONS OFF)
 tensorling_add_api_test(tensorflow_c_test SOURCES tensorflow_c_graph_test.cc tensorflow_c_run_test.cc
                         LIBRARIES GTest::gtest_main Threads::Threads tensorflow)
+tensorling_add_api_test(caffe_test SOURCES caffe_net_test.cc caffe_parts_test.cc LIBRARIES api_test_support caffe)
+target_compile_definitions(caffe_test PRIVATE DEMO_FOLDER="${PROJECT_SOURCE_DIR}/demo")
+add_dependencies(unit_tests classification)
 # A measurement, and no test.
 add_executable(tflite_overhead tflite_overhead.cc)
 target_link_libraries(tflite_overhead PRIVATE api_test_support tensorflowlite_c)
@@ -57,6 +60,14 @@ function(tensorling_add_header_test header compiler language standard)
 endfunction()
 
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/*)
+
+# Those of Caffe all lead to one.
+list(FILTER headers EXCLUDE REGEX "^caffe/")
+tensorling_add_header_test(caffe/detail/c_api.h ${CMAKE_C_COMPILER} c c89)
+foreach(standard c++11 c++20)
+  tensorling_add_header_test(caffe/caffe.hpp ${CMAKE_CXX_COMPILER} c++ ${standard})
+endforeach()
+
 foreach(header ${headers})
   # A header for C begins with a comment that C89 allows.
   file(READ ${PROJECT_SOURCE_DIR}/include/${header} start LIMIT 2)

@@ -1,8 +1,16 @@
 /* Includes HEADER after the macros of <windows.h> and Qt that most often break other people's headers. */
 #ifdef __cplusplus
 /* These come first, since libstdc++ would undefine min and max. */
+#include <algorithm>
+#include <chrono>
 #include <complex>
+#include <fstream>
+#include <functional>
+#include <iomanip>
+#include <limits>
+#include <map>
 #include <memory>
+#include <set>
 #include <vector>
 #endif
 
@@ -15,6 +23,7 @@
 #define OPTIONAL
 #define DELETE !broken
 #define interface !broken
+#define STRICT 1
 #define near
 #define far
 #define small !broken
@@ -24,7 +33,16 @@
 #define foreach !broken
 #define forever !broken
 
+#define TL_USE_BOOST 0
 #include HEADER
+
+#ifdef CAFFE_CAFFE_HPP_
+namespace caffe {
+INSTANTIATE_CLASS(Net);
+INSTANTIATE_CLASS(Blob);
+INSTANTIATE_CLASS(MemoryDataLayer);
+}  // namespace caffe
+#endif
 
 #ifdef TENSORFLOW_LITE_INTERPRETER_H_
 inline TfLiteStatus UseTemplates(tflite::Interpreter& interpreter, tflite::Interpreter::TfLiteDelegatePtr delegate) {

@@ -28,11 +28,11 @@ def check_example(*command):
     np.testing.assert_allclose(np.array(output_of(*command).split(), float), expected, atol=1e-5)
 
 
-def test_the_library_exports_its_header_and_nothing_else():
-    declared = re.findall(
-        r"^TL_API .*?(tl_\w+)\(", (ROOT / "include/tensorling/tensorling.h").read_text(), re.MULTILINE
-    )
-    symbols = output_of("nm", "--dynamic", "--defined-only", BUILD / "lib/libtensorling.so")
+@pytest.mark.parametrize(("library", "more"), [("tensorling", []), ("caffe", ["caffe/detail/c_api.h"])])
+def test_a_library_exports_its_headers_and_nothing_else(library, more):
+    headers = "".join((ROOT / "include" / name).read_text() for name in ["tensorling/tensorling.h", *more])
+    declared = re.findall(r"^TL_API .*?(tl_\w+)\(", headers, re.MULTILINE)
+    symbols = output_of("nm", "--dynamic", "--defined-only", BUILD / f"lib/lib{library}.so")
     assert sorted(line.split()[-1] for line in symbols.splitlines()) == sorted(declared)
 
 
@@ -53,7 +53,8 @@ def test_a_stand_in_exports_its_headers_and_nothing_else(library, include, sourc
 
 
 @pytest.mark.parametrize(
-    "binary", ["lib/libtensorling.so", "lib/libtensorflowlite_c.so", "lib/libtensorflow.so", "bin/tensorling"]
+    "binary",
+    ["lib/libtensorling.so", "lib/libcaffe.so", "lib/libtensorflowlite_c.so", "lib/libtensorflow.so", "bin/tensorling"],
 )
 def test_only_the_systems_libraries_are_needed(binary):
     needed = re.findall(r"NEEDED\s+(\S+)\.so", output_of("objdump", "--private-headers", BUILD / binary))

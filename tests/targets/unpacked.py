@@ -16,7 +16,7 @@ TARGET = os.environ.get("TENSORLING_TARGET", "")
 WINDOWS = TARGET.startswith("win")
 EXE = ".exe" if WINDOWS else ""
 VERSION = re.search(r"project\(Tensorling VERSION (\S+)", (ROOT / "CMakeLists.txt").read_text())[1]
-LIBRARIES = ["tensorling", "tensorflowlite_c", "tensorflow", "tensorflow_cc"]
+LIBRARIES = ["tensorling", "tensorflowlite_c", "tensorflow", "tensorflow_cc", "caffe"]
 
 
 def output_of(*words, status=0, stdin=b"", timeout=300, **environment):
@@ -43,8 +43,9 @@ def tool(name):
 
 
 def listed_exports(library):
-    if library == "tensorling":
+    if library in ("tensorling", "caffe"):
         header = (ROOT / "include/tensorling/tensorling.h").read_text()
+        header += (ROOT / "include/caffe/detail/c_api.h").read_text() if library == "caffe" else ""
         return sorted(re.findall(r"^TL_API .*?(tl_\w+)\(", header, re.MULTILINE))
     folder = {"tensorflowlite_c": "tflite", "tensorflow_cc": "tensorflow"}.get(library, library)
     return sorted(re.findall(r"^\w+", (ROOT / "src/api" / folder / "exports.txt").read_text(), re.MULTILINE))

@@ -15,6 +15,12 @@
 namespace tensorling {
 namespace compat {
 
+inline bool ReadToEnd(std::istream* in, std::string* bytes) {
+  char block[16384];
+  while (in->read(block, sizeof block).gcount() > 0) bytes->append(block, static_cast<size_t>(in->gcount()));
+  return in->eof() && !in->bad();
+}
+
 class Message;
 
 // The fields of a message form a list, linked by their distances from it, so that a copy of the links is valid too.
@@ -74,9 +80,7 @@ class Message {
   }
   bool ParseFromIstream(std::istream* in) {
     std::string bytes;
-    char block[16384];
-    while (in->read(block, sizeof block).gcount() > 0) bytes.append(block, static_cast<size_t>(in->gcount()));
-    return in->eof() && !in->bad() && ParseFromString(std::move(bytes));
+    return ReadToEnd(in, &bytes) && ParseFromString(std::move(bytes));
   }
 
   size_t ByteSizeLong() const {

@@ -1,0 +1,11 @@
+// The real header, if the compiler can find one later on the include path. Otherwise a stand-in.
+#if defined(__has_include_next) && !defined(TL_ONLY_STAND_INS)
+#if __has_include_next(<glog/logging.h>)
+#pragma GCC system_header
+#include_next <glog/logging.h>
+#else
+#include "caffe/detail/gflags.hpp"
+#endif
+#else
+#include "caffe/detail/gflags.hpp"
+#endif
