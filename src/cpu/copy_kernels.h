@@ -35,4 +35,12 @@ struct CopyKernels {
 };
 TL_DECLARE_KERNELS(CopyKernels);
 
+// From `runs` of `words` of four bytes, `stride` bytes apart, to rows of `width` words that have one from each run.
+inline void TransposeInto(Isa isa, const std::byte* from, int64_t stride, int64_t runs, int64_t words, std::byte* to,
+                          int64_t width) {
+  const CopyBlock block{
+      {{{.count = words, .from = 4, .to = 4 * width}, {.count = runs, .from = stride, .to = 4}, {.count = 4}}}};
+  SelectCopyKernels(isa).transpose[2](from, to, block);
+}
+
 }  // namespace tl::cpu

@@ -140,6 +140,10 @@ struct RecodeKernels {
   // Widens [low, high] to cover x. A NaN or an infinity makes `high` infinite.
   void (*find_range)(const float* x, ptrdiff_t count, float& low, float& high);
   void (*quantize)(const float* x, DynamicScale scale, uint8_t* y, ptrdiff_t count);
+
+  // For `rows` of a panel, each of `width` words of bytes, which are unsigned after an exclusive or with `flip`: adds
+  // each word's bytes, less 128, to its column's sum, and leaves them as a product wants them.
+  void (*finish_byte_weights)(std::byte* words, ptrdiff_t rows, ptrdiff_t width, uint8_t flip, uint32_t* sums);
 };
 TL_DECLARE_KERNELS(RecodeKernels);
 

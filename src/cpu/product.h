@@ -97,6 +97,7 @@ class Product {
   int64_t TapCount() const;
   void MultiplyBlock(PanelTask& task, const std::byte* packed, int64_t first_panel, int64_t end_panel) const;
 
+  bool TransposeWords(int64_t first, int64_t channels, int64_t width, std::byte* panel, uint32_t* sums) const;
   template <class Stored>
   void PackPanelFrom(int64_t panel, std::byte* to, int64_t offset) const;
   template <class Stored, class Packed>

@@ -2,6 +2,7 @@
 #include <cstring>
 
 #include "base/checked.h"
+#include "cpu/copy_kernels.h"
 #include "cpu/encoding.h"
 #include "cpu/product.h"
 #include "cpu/weight_cache.h"
@@ -59,6 +60,24 @@ QuantizedHeader QuantizedHeader::Of(const ProductOperands& operands, Encoding in
           ProductScale(*operands.input, *operands.weights, *operands.output, channel)};
 }
 
+// Where each channel's runs are whole words in memory, packing is a transposition of those.
+bool Product::TransposeWords(int64_t first, int64_t channels, int64_t width, std::byte* panel, uint32_t* sums) const {
+  const bool runs_adjoin = !filter_.joined || filter_.columns.size == 1 || filter_.columns.stride == filter_.depth.size;
+  if (filter_.depth.stride != 1 || !runs_adjoin || reads_past_end() || is_dot_) return false;
+  const Tensor& weights = *operands_.weights;
+  const int64_t size = SizeOf(weights.dtype);
+  const int64_t columns = filter_.joined ? 1 : filter_.columns.size;
+  std::byte* to = panel + 4 * kHeaderArrays * width;
+  for (int64_t tap = 0; tap < TapCount(); ++tap, to += 4 * words_ * width) {
+    const int64_t run = first + tap / columns * filter_.rows.stride + tap % columns * filter_.columns.stride;
+    TransposeInto(isa_, weights.as<std::byte>() + run * size, filter_.channels.stride * size, channels, words_, to,
+                  width);
+    if (size == 4) continue;
+    SelectRecodeKernels(isa_).finish_byte_weights(to, words_, width, weights.dtype == DType::kI8 ? 128 : 0, sums);
+  }
+  return true;
+}
+
 template <class Stored, class Packed>
 void Product::PackPanel(int64_t panel, std::byte* to, int64_t offset) const {
   constexpr size_t kPerWord = 4 / sizeof(Packed);
@@ -75,7 +94,8 @@ void Product::PackPanel(int64_t panel, std::byte* to, int64_t offset) const {
   auto* packed = reinterpret_cast<Packed*>(to + 4 * kHeaderArrays * width);
   const int64_t first = offset + filter_.first + panel * panel_channels_ * filter_.channels.stride;
   const int64_t depth_stride = filter_.depth.stride;
-  for (int64_t tap = 0; tap < filter_.rows.size * filter_.columns.size; ++tap) {
+  const bool transposed = sizeof(Stored) == sizeof(Packed) && TransposeWords(first, channels, width, to, sums);
+  for (int64_t tap = 0; !transposed && tap < filter_.rows.size * filter_.columns.size; ++tap) {
     const int64_t row = tap / filter_.columns.size;
     const int64_t column = tap % filter_.columns.size;
     const Stored* source = weights.as<Stored>() + first + row * filter_.rows.stride + column * filter_.columns.stride;

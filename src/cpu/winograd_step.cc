@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/checked.h"
+#include "cpu/copy_kernels.h"
 #include "cpu/fast_steps.h"
 #include "cpu/layers/layer.h"
 #include "cpu/weight_cache.h"
@@ -76,7 +77,7 @@ class Winograd {
     key.Add(&weights).Add({variant_->tile, panel_channels_, product_->shape.lanes, by_channel_ ? 1 : 0});
     packed_ = context.weights.Get(key, WeightBytes(), [&](std::byte* to) {
       context.pool.ForRanges(panels_, WeightBytes() / panels_, [&](int64_t begin, int64_t end, int /*thread*/) {
-        for (int64_t panel = begin; panel < end; ++panel) PackPanel(weights, panel, to);
+        for (int64_t panel = begin; panel < end; ++panel) PackPanel(weights, panel, to, context.isa);
       });
     });
   }
@@ -127,7 +128,7 @@ class Winograd {
   int64_t PanelOffset(int64_t panel) const { return 4 * panel * points_ * (kHeaderArrays + depth_) * panel_channels_; }
   int64_t WeightBytes() const { return PanelOffset(panels_); }
 
-  void PackPanel(const Tensor& weights, int64_t panel, std::byte* packed) const {
+  void PackPanel(const Tensor& weights, int64_t panel, std::byte* packed, Isa isa) const {
     constexpr int64_t kDepthBlock = 16;
     constexpr int64_t kMostWidth = 64;
     const int64_t width = Width(panel);
@@ -143,11 +144,10 @@ class Winograd {
         std::copy_n(weights.as<float>() + row * geometry_.output_channels + panel * panel_channels_, Channels(panel),
                     filter + line * width);
       }
-      for (int64_t channel = 0; by_channel_ && channel < Channels(panel); ++channel) {
-        const float* from = weights.as<float>() + (panel * panel_channels_ + channel) * 9 * depth_ + first;
-        for (int64_t tap = 0; tap < 9; ++tap) {
-          for (int64_t k = 0; k < count; ++k) filter[(tap * count + k) * width + channel] = from[tap * depth_ + k];
-        }
+      for (int64_t tap = 0; by_channel_ && tap < 9; ++tap) {
+        const std::byte* from = weights.as<std::byte>() + 4 * ((panel * panel_channels_ * 9 + tap) * depth_ + first);
+        TransposeInto(isa, from, depth_ * 9 * 4, Channels(panel), count,
+                      reinterpret_cast<std::byte*>(filter + tap * count * width), width);
       }
       variant_->weights(filter, count * width, points + (kHeaderArrays + first) * width, stride);
     }

@@ -61,6 +61,20 @@ void Quantize(const float* x, DynamicScale scale, uint8_t* y, ptrdiff_t count) {
   }
 }
 
+void FinishByteWeights(std::byte* words, ptrdiff_t rows, ptrdiff_t width, uint8_t flip, uint32_t* sums) {
+  const hn::ScalableTag<uint32_t> d;
+  const hn::Repartition<uint8_t, decltype(d)> bytes;
+  const auto to_packed = hn::Set(bytes, uint8_t{128 - kWeightByteBias});
+  for (ptrdiff_t row = 0; row < rows; ++row) {
+    for (ptrdiff_t column = 0; column < width; column += kLanes, words += kVectorBytes) {
+      const auto weights = hn::Xor(LoadFrom(bytes, words), hn::Set(bytes, flip));
+      hn::StoreU(hn::Xor(weights, to_packed), bytes, reinterpret_cast<uint8_t*>(words));
+      const auto sum = hn::Sub(hn::SumsOf4(weights), hn::Set(d, 4 * 128));
+      hn::StoreU(hn::Add(hn::LoadU(d, sums + column), sum), d, sums + column);
+    }
+  }
+}
+
 TL_END_KERNELS
 
-TL_EXPORT_KERNELS(RecodeKernels, {FromBytes, FindRange, Quantize})
+TL_EXPORT_KERNELS(RecodeKernels, {FromBytes, FindRange, Quantize, FinishByteWeights})
