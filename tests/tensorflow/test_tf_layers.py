@@ -136,6 +136,11 @@ def test_transposed_3d():
     window = {"strides": [1, 2, 2, 1, 1], "padding": "SAME"}
     sizes = [1, 4, 5, 6, 3]
     check("Conv3DBackpropInputV2", input_sizes=sizes, **operands, **window)
+    check("Conv3DBackpropInputV2", input_sizes=sizes, **operands | {"filter": operands["filter"].value}, **window)
+    for padding, space in [("SAME", [4, 3, 6]), ("VALID", [3, 2, 4])]:
+        y, strides = random(F32, [2, *space, 4]), [1, 2, 2, 1, 1]
+        given = {"input_sizes": [2, 8, 5, 6, 3], "filter": weights(3, 2, 3, 3, 4), "out_backprop": y}
+        check_channels_first("Conv3DBackpropInputV2", "out_backprop", 5, **given, strides=strides, padding=padding)
     check_graph(unlisted("Conv3DBackpropInput"), input=random(F32, sizes), **operands, **window)
 
 

@@ -203,6 +203,34 @@ ValueId TransposedOutputShape(NodeContext& node, const ImageFormat& format) {
   return format.channels_first() ? graph.Compute(Gather{}, {shape, graph.Integers(format.ToLastOrder())}) : shape;
 }
 
+// Only images have a fast kernel. So each slice is spread out with the taps of the depth as more channels, and a second
+// transposed convolution, by ones and zeros, adds those to their slices.
+ValueId TransposedVolume(Builder& graph, const std::vector<Window>& w, const std::vector<ValueId>& operands) {
+  constexpr int64_t kMostChannels = 1024;
+  const Tensor* filter = graph.constant(operands[1]);
+  if (filter == nullptr || filter->rank() != 5 || filter->count() == 0 ||
+      filter->shape[0] * filter->shape[3] > kMostChannels)
+    return graph.Compute(TransposedConv3D{{w[0], w[1], w[2]}}, operands);
+  const Shape& kernel = filter->shape;
+  const int64_t channels = kernel[0] * kernel[3];
+  const auto in = [&](int axis) { return graph.SizeAt(operands[0], axis); };
+  const auto out = [&](int axis) { return AtLastAxis(graph, graph.CastTo(DType::kI64, operands[3]), axis); };
+  const ValueId slices = graph.Mul(in(0), in(1));
+  const ValueId pixels = graph.Mul(out(2), out(3));
+  const ValueId spread = graph.Compute(
+      TransposedConv{w[1], w[2]},
+      {ReshapedTo(graph, operands[0], {slices, in(2), in(3), in(4)}),
+       graph.Reshaped(graph.Transposed(operands[1], {0, 3, 1, 2, 4}), {channels, kernel[1], kernel[2], kernel[4]}),
+       kNoValue, Joined(graph, {slices, out(2), out(3), graph.Integer(channels)})});
+  const ValueId places = Counting(graph, graph.Integer(channels));
+  const ValueId sources = graph.Transposed(graph.Reshaped(places, {kernel[0], kernel[3], 1, 1}), {1, 0, 2, 3});
+  const ValueId added = graph.Compute(TransposedConv{w[0], {}},
+                                      {ReshapedTo(graph, spread, {in(0), in(1), pixels, graph.Integer(channels)}),
+                                       graph.CastTo(DType::kF32, graph.Apply(Compare::Kind::kEqual, sources, places)),
+                                       kNoValue, Joined(graph, {out(0), out(1), pixels, out(4)})});
+  return ReshapedTo(graph, added, {out(0), out(1), out(2), out(3), graph.Integer(kernel[3])});
+}
+
 template <int kSpatialAxes>
 void ConvertTransposed(NodeContext& node) {
   Builder& graph = node.graph;
@@ -211,8 +239,7 @@ void ConvertTransposed(NodeContext& node) {
   const std::vector<Window> w = format.Windows();
   std::vector<ValueId> operands{AsFloat32(graph, format.ToLast(node.input(2))), AsFloat32(graph, node.input(1)),
                                 kNoValue, TransposedOutputShape(node, format)};
-  if (kSpatialAxes == 3)
-    return ReturnImage(node, format, graph.Compute(TransposedConv3D{{w[0], w[1], w[2]}}, operands));
+  if (kSpatialAxes == 3) return ReturnImage(node, format, TransposedVolume(graph, w, operands));
   operands[1] = graph.Transposed(operands[1], {2, 0, 1, 3});
   const TransposedConv op{.rows = w[0], .columns = w[1], .grouped = node.op().starts_with("Depthwise")};
   ReturnImage(node, format, graph.Compute(op, operands));
