@@ -78,7 +78,7 @@ class Reduction {
         totaller_(kernels.totaller(kind, input)),
         merger_(kernels.totaller(kind, TotalType(input))) {
     if (kind != Reduce::Kind::kSum) {
-      const float extreme = std::numeric_limits<float>::infinity() * (kind == Reduce::Kind::kMax ? -1.0F : 1.0F);
+      const float extreme = std::numeric_limits<float>::infinity() * (Reduce::IsMax(kind) ? -1.0F : 1.0F);
       using Limits = std::numeric_limits<int32_t>;
       identity_ = input == DType::kF32 ? std::bit_cast<int32_t>(extreme) : extreme < 0 ? Limits::min() : Limits::max();
     }

@@ -46,6 +46,8 @@ constexpr Match<B, TldCombiner> kCombiners[] = {{B::kAdd, TLD_ADD, "Add"},
                                                 {B::kDiv, TLD_DIVIDE, "Div"},
                                                 {B::kMaximum, TLD_MAXIMUM, "Maximum"},
                                                 {B::kMinimum, TLD_MINIMUM, "Minimum"},
+                                                {B::kMaximumOrNan, TLD_MAXIMUM, "Maximum"},
+                                                {B::kMinimumOrNan, TLD_MINIMUM, "Minimum"},
                                                 {B::kPow, TLD_POWER, "Pow"},
                                                 {B::kSquaredDifference, TLD_SQUARED_DIFFERENCE, "SquaredDifference"},
                                                 {B::kPrelu, TLD_PRELU, "Prelu"}};

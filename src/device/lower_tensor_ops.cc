@@ -31,10 +31,10 @@ class TensorOp {
   void Lower(const Reduce& op) {
     using enum Reduce::Kind;
     Need(node_.inputs[1]->constant && op.kind != kAny && op.kind != kAll);
-    const TldCombiner combiner = op.kind == kProd  ? TLD_MULTIPLY
-                                 : op.kind == kMax ? TLD_MAXIMUM
-                                 : op.kind == kMin ? TLD_MINIMUM
-                                                   : TLD_ADD;
+    const TldCombiner combiner = op.kind == kProd         ? TLD_MULTIPLY
+                                 : Reduce::IsMax(op.kind) ? TLD_MAXIMUM
+                                 : Reduce::IsMin(op.kind) ? TLD_MINIMUM
+                                                          : TLD_ADD;
     Shape shape = x()->shape;
     const AxisSet axes = Reduce::Axes(shape, *node_.inputs[1]);
     TldAddress address = lowering_.Read(x());

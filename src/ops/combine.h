@@ -1,6 +1,7 @@
 // The step that every kind of reduction repeats.
 #pragma once
 
+#include <cmath>
 #include <limits>
 
 #include "ops/numbers.h"
@@ -20,6 +21,8 @@ void WithCombiner(Reduce::Kind kind, const Body& body) {
     case kProd: return body(Wide{1}, [](Wide total, Wide x) { return Times(total, x); });
     case kMax: return body(least, [](Wide total, Wide x) { return std::max(total, x); });
     case kMin: return body(greatest, [](Wide total, Wide x) { return std::min(total, x); });
+    case kMaxOrNan: return body(least, [](Wide total, Wide x) { return std::isnan(x) ? x : std::max(total, x); });
+    case kMinOrNan: return body(greatest, [](Wide total, Wide x) { return std::isnan(x) ? x : std::min(total, x); });
     case kAny: return body(Wide{0}, [](Wide total, Wide x) { return static_cast<Wide>(total != 0 || x != 0); });
     case kAll: return body(Wide{1}, [](Wide total, Wide x) { return static_cast<Wide>(total != 0 && x != 0); });
     default: return body(Wide{0}, [](Wide total, Wide x) { return Plus(total, x); });

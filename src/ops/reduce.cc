@@ -171,7 +171,7 @@ float Reduce::SumScale(const TensorType& input, const TensorType& output, int64_
 void Reduce::Infer(InferContext& context) const {
   context.ExpectInputs(2);
   const TensorType& x = context.input(0);
-  ExpectTypes(x, kind == kAny || kind == kAll ? kBools : kReals);
+  ExpectTypes(x, kind >= kMaxOrNan ? kFloats : kind >= kAny ? kBools : kReals);
   const AxisSet axes = Axes(x.shape, context.input_value(1));
   Shape shape;
   for (int axis = 0; axis < x.rank(); ++axis) {

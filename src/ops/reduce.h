@@ -23,14 +23,16 @@ struct AxisSplit {
 };
 
 // Inputs: x, and a list of axes, which may be negative or repeat. The output has the input's element type.
-// The maximum and the minimum pass over NaN.
+// kMax and kMin pass over NaN. The forms that do not are for floats.
 struct Reduce {
   static constexpr std::string_view kName = "Reduce";
-  enum class Kind { kSum, kMean, kProd, kMax, kMin, kAny, kAll };
+  enum class Kind { kSum, kMean, kProd, kMax, kMin, kAny, kAll, kMaxOrNan, kMinOrNan };
 
   Kind kind = Kind::kSum;
   bool keep_dims = false;
 
+  static constexpr bool IsMax(Kind kind) { return kind == Kind::kMax || kind == Kind::kMaxOrNan; }
+  static constexpr bool IsMin(Kind kind) { return kind == Kind::kMin || kind == Kind::kMinOrNan; }
   static AxisSet Axes(const Shape& input, const Tensor& axes);
 
   // A quantised sum or mean is QuantizedRange::Round of this times float(the sum of `count` stored - zero point).

@@ -44,6 +44,15 @@ def test_reduce(op):
     expect_error("axis 3", op, input=x, axis=3)
 
 
+@pytest.mark.parametrize("shape", [[70, 3], [5, 300], [300, 40]])
+def test_extremes_keep_nan(shape):
+    x = random(F32, shape)
+    x[0, 0] = x[3, -1] = x[-1, 1] = np.nan
+    for dtype in [F32, F64]:
+        extremes = [tf.reduce_max, tf.reduce_min]
+        check_graph(lambda x, each=extremes: [f(x, axis) for f in each for axis in [0, 1, None]], x.astype(dtype))
+
+
 @pytest.mark.parametrize("op", ["ArgMax", "ArgMin"])
 def test_arg_reduce(op):
     for dtype, index in [(F32, I64), (I32, I32), (U8, I64), (F16, I32)]:

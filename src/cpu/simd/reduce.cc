@@ -29,20 +29,27 @@ struct Totals {
   static constexpr WordTag<Total<T>> kTag{};
   using V = hn::Vec<WordTag<Total<T>>>;
 
+  static constexpr bool kIsMax = Reduce::IsMax(kKind);
+  static constexpr bool kKeepsNan = kKind >= Reduce::Kind::kMaxOrNan;
+
   static HWY_INLINE V Identity() {
     using Limits = std::numeric_limits<Total<T>>;
     if constexpr (kKind == Reduce::Kind::kSum) return hn::Zero(kTag);
-    if constexpr (kKind == Reduce::Kind::kMax)
-      return hn::Set(kTag, Limits::has_infinity ? -Limits::infinity() : Limits::min());
+    if constexpr (kIsMax) return hn::Set(kTag, Limits::has_infinity ? -Limits::infinity() : Limits::min());
     return hn::Set(kTag, Limits::has_infinity ? Limits::infinity() : Limits::max());
   }
   static HWY_INLINE V Next(V total, V x) {
     if constexpr (kKind == Reduce::Kind::kSum) return hn::Add(total, x);
-    return kKind == Reduce::Kind::kMax ? AtLeast(total, x) : AtMost(total, x);
+    const V extreme = kIsMax ? AtLeast(total, x) : AtMost(total, x);
+    if constexpr (kKeepsNan) return hn::IfThenElse(hn::IsNaN(x), x, extreme);
+    return extreme;
   }
   static HWY_INLINE Total<T> Across(V totals) {
     if constexpr (kKind == Reduce::Kind::kSum) return hn::ReduceSum(kTag, totals);
-    return kKind == Reduce::Kind::kMax ? hn::ReduceMax(kTag, totals) : hn::ReduceMin(kTag, totals);
+    if constexpr (kKeepsNan) {
+      if (!hn::AllFalse(kTag, hn::IsNaN(totals))) return std::numeric_limits<float>::quiet_NaN();
+    }
+    return kIsMax ? hn::ReduceMax(kTag, totals) : hn::ReduceMin(kTag, totals);
   }
 
   // Short chains, here and below, overlap in the processor and lose less to rounding.
@@ -95,6 +102,10 @@ Totaller TotallerOf(Reduce::Kind kind) {
   if (kind == kSum) return {Totals<T, kSum>::OfRows, Totals<T, kSum>::AddColumns};
   if (kind == kMax) return {Totals<T, kMax>::OfRows, Totals<T, kMax>::AddColumns};
   if (kind == kMin) return {Totals<T, kMin>::OfRows, Totals<T, kMin>::AddColumns};
+  if constexpr (hwy::IsFloat<T>()) {
+    if (kind == kMaxOrNan) return {Totals<T, kMaxOrNan>::OfRows, Totals<T, kMaxOrNan>::AddColumns};
+    if (kind == kMinOrNan) return {Totals<T, kMinOrNan>::OfRows, Totals<T, kMinOrNan>::AddColumns};
+  }
   return {};
 }
 

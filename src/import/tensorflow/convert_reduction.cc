@@ -11,9 +11,10 @@ using C = Compare::Kind;
 
 // ---- Along axes ----
 
-template <R kKind>
+template <R kKind, R kOfFloats = kKind>
 void ConvertReduce(NodeContext& node) {
-  node.Return(Reduced(node.graph, kKind, node.input(0), node.input(1), node.Bool("keep_dims", false)));
+  const R kind = IsFloat(node.output_type()) ? kOfFloats : kKind;
+  node.Return(Reduced(node.graph, kind, node.input(0), node.input(1), node.Bool("keep_dims", false)));
 }
 
 void ConvertEuclideanNorm(NodeContext& node) {
@@ -173,8 +174,8 @@ constexpr OpEntry kOps[] = {
     {"Sum", kReduction, ConvertReduce<R::kSum>},
     {"Mean", kReduction, ConvertReduce<R::kMean>},
     {"Prod", kReduction, ConvertReduce<R::kProd>},
-    {"Max", kReduction, ConvertReduce<R::kMax>},
-    {"Min", kReduction, ConvertReduce<R::kMin>},
+    {"Max", kReduction, ConvertReduce<R::kMax, R::kMaxOrNan>},
+    {"Min", kReduction, ConvertReduce<R::kMin, R::kMinOrNan>},
     {"All", "input: bool, reduction_indices: Tidx=int32 -> output: bool", ConvertReduce<R::kAll>},
     {"Any", "input: bool, reduction_indices: Tidx=int32 -> output: bool", ConvertReduce<R::kAny>},
     {"EuclideanNorm", kReduction, ConvertEuclideanNorm},
