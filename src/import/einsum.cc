@@ -168,8 +168,6 @@ Labelled Distinct(Builder& graph, ValueId value, Labels labels, const Labels& ou
   }
   Labelled x(graph, value, labels);
   for (const char alias : RenameRepeats(x.labels)) x.TakeDiagonal(labels[alias], alias);
-  // This transpose moves nothing, and refuses an operand of another rank.
-  if (constant == nullptr) x.value = graph.Compute(Transpose{}, {x.value, x.Axes(x.labels)});
   Require(constant == nullptr || Has(labels, kEllipsis) || constant->rank() == std::ssize(labels),
           "an operand has another rank than its labels \"{}\"", labels);
   return x;

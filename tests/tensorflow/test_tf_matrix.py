@@ -29,7 +29,7 @@ def test_products(dtype):
         for right in [y, const(y[0])]:
             check("BatchMatMulV2", x=x, y=right, adj_x=ta, adj_y=tb, tolerance=tolerance)
     check("MatMul", a=a[0, 0, :, :0], b=const(b[0, :0]))
-    expect_error("", "MatMul", a=a[0, 0], b=a[0, 0])
+    expect_error("cannot be multiplied", "MatMul", a=a[0, 0], b=a[0, 0])
 
 
 def test_other_products():
@@ -72,9 +72,9 @@ def test_einsum_of_other_types_and_of_nothing():
 
 def test_einsum_refuses():
     a, b = random(F32, [2, 3]), random(F32, [3, 2])
-    expect_error("", "Einsum", inputs=[a, b], equation="ab,ab->")
+    expect_error("broadcast", "Einsum", inputs=[a, b], equation="ab,ab->")
     expect_error("cannot reshape", "Einsum", inputs=[a], equation="aa->a")
-    expect_error("each axis", "Einsum", inputs=[a[None], b], equation="ab,bc->ac")
+    expect_error("cannot reshape", "Einsum", inputs=[a[None], b], equation="ab,bc->ac")
 
 
 def test_main_diagonals():
