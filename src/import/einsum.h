@@ -10,7 +10,7 @@ namespace tl {
 
 ValueId MatricesTransposed(Builder& graph, ValueId x);  // Exchanges the last two axes.
 
-// As MatMul, for any numeric type. A constant matrix on the right makes it Dense.
+// As MatMul, for any numeric type. A constant matrix on the right is packed once, as the weights of Dense are.
 ValueId MatrixProduct(Builder& graph, ValueId a, ValueId b, bool transpose_a, bool transpose_b);
 
 // NumPy's einsum of one or two operands. The equation has its "->", and may repeat labels on either side.

@@ -47,7 +47,13 @@ void CompareStrings(Compare::Kind kind, const RunContext& context) {
   ForBlocks(y.count(), [&](int64_t first, int64_t count) {
     const auto* a = left.Read<StringRef>(first, count);
     const auto* b = right.Read<StringRef>(first, count);
-    for (int64_t i = 0; i < count; ++i) y.as<uint8_t>()[first + i] = Holds(kind, a[i].view() <=> b[i].view()) ? 1 : 0;
+    uint8_t* holds = y.as<uint8_t>() + first;
+    if (kind > kNotEqual) {
+      for (int64_t i = 0; i < count; ++i) holds[i] = Holds(kind, a[i].view() <=> b[i].view()) ? 1 : 0;
+    } else {
+      // Lengths decide most of these, with no call to compare characters.
+      for (int64_t i = 0; i < count; ++i) holds[i] = (a[i].view() == b[i].view()) == (kind == kEqual) ? 1 : 0;
+    }
   });
 }
 

@@ -74,7 +74,7 @@ def test_einsum_refuses():
     a, b = random(F32, [2, 3]), random(F32, [3, 2])
     expect_error("broadcast", "Einsum", inputs=[a, b], equation="ab,ab->")
     expect_error("cannot reshape", "Einsum", inputs=[a], equation="aa->a")
-    expect_error("cannot reshape", "Einsum", inputs=[a[None], b], equation="ab,bc->ac")
+    expect_error("cannot reshape", "Einsum", inputs=[random(F32, [2, 3, 2]), b], equation="ab,bc->ac")
 
 
 def test_main_diagonals():

@@ -54,6 +54,8 @@ TEST(Reduce, Cases) {
       {"no axes", Reduce{R::kSum}, {Iota(kF32, {3}), Ints({})}, {Floats({3}, {0, 1, 2})}},
       {"NaN in rows", Reduce{R::kMax}, {odd, Ints({1})}, {Floats({2}, {1, 5})}},
       {"NaN in columns", Reduce{R::kMin}, {odd, Ints({0})}, {Floats({3}, {2, 1, -kInf})}},
+      {"NaN kept in rows", Reduce{R::kMaxOrNan}, {odd, Ints({1})}, {Floats({2}, {kNaN, kNaN})}},
+      {"NaN kept in columns", Reduce{R::kMinOrNan}, {odd, Ints({0})}, {Floats({3}, {kNaN, kNaN, -kInf})}},
       {"product of none", Reduce{R::kProd}, {Iota(kI32, {0, 2}), Ints({0})}, {Ints({1, 1})}},
       {"maximum of none", Reduce{R::kMax}, {Iota(kI8, {1, 0}), Ints({1})}, {Values(kI8, {1}, {-128})}},
       {"bad axis", Reduce{}, {odd, Ints({2})}, {Like(kF32)}, "axis"},
