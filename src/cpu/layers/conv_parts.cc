@@ -35,7 +35,9 @@ ConvPart Outline(ColumnPart part_at, int64_t first_output, int64_t pixels) {
   ConvPart folded = part_at(first_output);
   int64_t begin = folded.columns.first_input;
   int64_t end = begin;
+  const int64_t period = folded.columns.output_step;
   for (int64_t pixel = 0; pixel < pixels; ++pixel) {
+    if (pixel == period) pixel = std::max(pixel, pixels - period);  // Those between reach no further.
     const ConvPart part = part_at(first_output + pixel);
     if (part.filter.columns.size == 0) continue;
     if (begin == end) begin = end = part.columns.first_input;
