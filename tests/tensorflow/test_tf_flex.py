@@ -3,7 +3,13 @@
 import numpy as np
 import pytest
 import tensorling_ctypes as tl
-from tf_harness import F32, assert_same, random, tf
+from tf_harness import F32, I32, assert_same, random, tf
+
+
+def with_flex_ops(converter):
+    converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS, tf.lite.OpsSet.SELECT_TF_OPS]
+    converter._experimental_lower_tensor_list_ops = False
+    return converter.convert()
 
 
 def convert(build, *specs):
@@ -11,9 +17,7 @@ def convert(build, *specs):
     module = tf.Module()
     module.run = tf.function(build, input_signature=specs, autograph=False)
     converter = tf.lite.TFLiteConverter.from_concrete_functions([module.run.get_concrete_function()], module)
-    converter.target_spec.supported_ops = [tf.lite.OpsSet.TFLITE_BUILTINS, tf.lite.OpsSet.SELECT_TF_OPS]
-    converter._experimental_lower_tensor_list_ops = False
-    return converter.convert(), module.run
+    return with_flex_ops(converter), module.run
 
 
 def assert_runs_as(file, function, *inputs):
@@ -62,3 +66,19 @@ def test_a_node_that_is_damaged(mixed):
     for damage, message in [(b"\x12\x03Add", "expected 2"), (b"\x12\x7fErf", "cut off or damaged")]:
         with pytest.raises(tl.Error, match=message):
             tl.Model(mixed[0].replace(b"\x12\x03Erf", damage))
+
+
+def test_variables_and_tables(tmp_path):
+    module = tf.Module()
+    module.table = tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer([1, 2], [0.5, 1.5]), -1.0)
+    module.sums = tf.Variable([0.0, 10.0, 20.0])
+
+    def build(keys):
+        module.sums.scatter_nd_add(keys[:, None], module.table.lookup(keys))
+        return module.sums + 1
+
+    module.run = tf.function(build, input_signature=[tf.TensorSpec([2], tf.int32)], autograph=False)
+    tf.saved_model.save(module, tmp_path, module.run.get_concrete_function())
+    file = with_flex_ops(tf.lite.TFLiteConverter.from_saved_model(str(tmp_path)))
+    assert all(name in file for name in [b"FlexVarHandleOp", b"FlexHashTableV2"])
+    assert_runs_as(file, module.run, I32([0, 2]), I32([1, 2]))

@@ -4,8 +4,9 @@ import io
 
 import numpy as np
 import pytest
+import tensorling_ctypes as tl
 from PIL import Image
-from tf_harness import I32, U8, U16, check, check_graph, expect_error, random, run_ours, tf
+from tf_harness import I32, U8, U16, Case, check, check_graph, expect_error, random, rng, run_ours, tf
 
 
 def scene(height=45, width=70, channels=3):
@@ -148,6 +149,23 @@ def test_files_that_are_cut_off(kind):
     file = saved(kind)
     for size in [5, 20, 60, len(file) // 2]:
         expect_error(kind, "DecodeImage", contents=fed(file[:size]))
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "GIF", "BMP"])
+def test_a_damaged_file_gives_a_picture_or_an_error(kind):
+    file = np.frombuffer(saved(kind), U8)
+    case = Case(tf.raw_ops.DecodeImage, [], {"contents": fed(b"")})
+    session = tl.Session(tl.Model(case.graph.as_graph_def().SerializeToString()))
+    session.select_tensors(list(case.feeds), case.fetches)
+    refused = 0
+    for place in [*range(4, 40), *rng.integers(40, file.size, 60)]:
+        damaged = file.copy()
+        damaged[place] ^= rng.integers(1, 16, dtype=U8)
+        try:
+            assert session.run([fed(damaged.tobytes())])[0].size > 0
+        except tl.Error:
+            refused += 1
+    assert refused > 0
 
 
 def test_errors():
