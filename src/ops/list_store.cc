@@ -10,7 +10,8 @@ namespace {
 
 // Handles have this bit, unlike those of other resources, and count on from run to run, so that a stale one is noticed.
 constexpr uint32_t kListBit = 1U << 30;
-constexpr int64_t kMaxElements = 1 << 26;
+constexpr int64_t kMaxElements = 1 << 24;
+constexpr int64_t kMaxVersions = 1 << 26;
 
 // A version that is farther than this from its list gets a copy. Else a loop that reads one version and extends another
 // would walk between them at each step.
@@ -68,7 +69,7 @@ int32_t ListStore::VersionOf(int32_t handle) const {
 }
 
 int32_t ListStore::AddVersion(int32_t list) {
-  Require(std::ssize(versions_) < kMaxElements, "a run may edit lists at most {} times", kMaxElements);
+  Require(std::ssize(versions_) < kMaxVersions, "a run may edit lists at most {} times", kMaxVersions);
   const uint32_t number = first_handle_ + static_cast<uint32_t>(versions_.size());
   versions_.push_back({.list = list});
   return static_cast<int32_t>(kListBit + number % kListBit);

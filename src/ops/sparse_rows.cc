@@ -24,26 +24,6 @@ void AddScaled(const Wide* __restrict terms, Wide weight, int64_t count, Wide* _
   for (; i < count; ++i) sums[i] = Plus(sums[i], Times(terms[i], weight));
 }
 
-// Zeros in a wide type, which become the output when they have been added to.
-template <class Wide>
-class Sums {
- public:
-  explicit Sums(const Tensor& output) : output_(output) {
-    if (!is_wide()) buffer_.Reserve(output.count() * int64_t{sizeof(Wide)});
-    std::fill_n(data(), output.count(), Wide{});
-  }
-
-  bool is_wide() const { return SizeOf(output_.dtype) == sizeof(Wide); }
-  Wide* data() const { return is_wide() ? output_.as<Wide>() : reinterpret_cast<Wide*>(buffer_.data()); }
-  void Finish() const {
-    if (!is_wide()) NumberFormat(output_.dtype).Store(data(), output_.count(), output_.data);
-  }
-
- private:
-  const Tensor& output_;
-  Buffer buffer_;
-};
-
 template <class Wide>
 Wide NumberAt(const Tensor& tensor, int64_t index) {
   Wide number;
@@ -57,24 +37,27 @@ void SumRows(const RowSums& op, const RunContext& context) {
   const Tensor& segments = context.input(2);
   const Shape& shape = context.output().shape;
   const int64_t width = shape.Count(1, shape.rank());
-  const Sums<Wide> sums(context.output());
-  std::vector<Wide> widened(static_cast<size_t>(sums.is_wide() ? 0 : width));
+  const Tensor& output = context.output();
+  const bool is_wide = SizeOf(output.dtype) == sizeof(Wide);
+  Buffer buffer;
+  auto* sums = static_cast<Wide*>(is_wide ? output.data : buffer.Reserve(output.count() * int64_t{sizeof(Wide)}));
+  std::fill_n(sums, output.count(), Wide{});
+  std::vector<Wide> widened(static_cast<size_t>(is_wide ? 0 : width));
   std::vector<int64_t> counts(static_cast<size_t>(op.divisor == RowSums::Divisor::kOne ? 0 : shape[0]));
   for (int64_t i = 0, count = segments.count(); i < count; ++i) {
     const int64_t segment = segments.IntegerAt(i);
     const std::byte* row = ElementAddress(table, context.input(1).IntegerAt(i) * width);
-    if (!sums.is_wide()) NumberFormat(table.dtype).Load(row, width, widened.data());
-    AddScaled(sums.is_wide() ? reinterpret_cast<const Wide*>(row) : widened.data(),
-              context.has_input(4) ? NumberAt<Wide>(context.input(4), i) : Wide{1}, width,
-              sums.data() + segment * width);
+    if (!is_wide) NumberFormat(table.dtype).Load(row, width, widened.data());
+    AddScaled(is_wide ? reinterpret_cast<const Wide*>(row) : widened.data(),
+              context.has_input(4) ? NumberAt<Wide>(context.input(4), i) : Wide{1}, width, sums + segment * width);
     if (!counts.empty()) ++counts[segment];
   }
   for (int64_t segment = 0; segment < std::ssize(counts); ++segment) {
     const auto count = static_cast<double>(std::max<int64_t>(counts[segment], 1));
     const auto divisor = static_cast<Wide>(op.divisor == RowSums::Divisor::kCount ? count : std::sqrt(count));
-    for (int64_t i = 0; i < width; ++i) sums.data()[segment * width + i] /= divisor;
+    for (int64_t i = 0; i < width; ++i) sums[segment * width + i] /= divisor;
   }
-  sums.Finish();
+  if (!is_wide) NumberFormat(output.dtype).Store(sums, output.count(), output.data);
 }
 
 // An element of a row, as it is compared.

@@ -216,11 +216,12 @@ def test_unicode(errors, controls):
     expect_error("not valid Unicode", "UnicodeDecode", input=BROKEN, input_encoding="UTF-8", errors="strict")
 
 
-PATTERNS = [
-    *r"""[!"#$%&()\*\+,-\./:;<=>?@\[\\\]^_`{|}~\'] \s+ \pL+ \p{Han}|\p{So} [^\p{Ll}\d] \P{^Lu} [[:^alpha:]] []a-]""".split(),
-    *r"""(?i)h.L+ (?i:[^W])o (?i)GR\x{dc} (?s).$ (?m)^|$ \b \B. \Aa|b\z (?U)x+ x{2,}? x{,3} \Q,a\E+ \x48\145""".split(),
-    *r"""(?P<name>l+)(o)? (?i)a(?-i)B|w (a*)* (a*)+ (|a)+ \W\S [\D] () x{60} \0""".split(),
-]
+SYNTAX = r"""
+    [!"#$%&()\*\+,-\./:;<=>?@\[\\\]^_`{|}~\'] \s+ \pL+ \p{Han}|\p{So} [^\p{Ll}\d] \P{^Lu} [[:^alpha:]] []a-]
+    (?i)h.L+ (?i:[^W])o (?i)GR\x{dc} (?s).$ (?m)^|$ \b \B. \Aa|b\z (?U)x+ x{2,}? x{,3} \Q,a\E+ \x48\145
+    (?P<name>l+)(o)? (?i)a(?-i)B|w (a*)* (a*)+ (|a)+ \W\S [\D] () x{60} \0
+"""
+PATTERNS = SYNTAX.split()
 
 
 def regex_cases(x, patterns):
@@ -251,7 +252,8 @@ def test_random_patterns(seed):
         if kind < 2:
             return pattern(depth - 1) + ("|" if kind == 0 else "") + pattern(depth - 1)
         if kind < 4:
-            return f"({pattern(depth - 1)}){choose.choice(['', '*', '+', '?', '*?', '+?', '??', '{2}', '{1,3}', '{0,2}?'])}"
+            repeat = choose.choice(["", "*", "+", "?", "*?", "+?", "??", "{2}", "{1,3}", "{0,2}?"])
+            return f"({pattern(depth - 1)}){repeat}"
         return choose.choice(["a", "b", "\u00e9", ".", "[^a]", "a*b", "^a", "b$"])
 
     check_graph(lambda x: regex_cases(x, [pattern(3) for _ in range(40)]), random_texts("aab\u00e9", 40, 7))
