@@ -68,7 +68,7 @@ configure_file(${templates}/tensorling.pri.in ${generated}/tensorling.pri @ONLY)
 configure_file(${templates}/README.txt.in ${generated}/README.txt @ONLY)
 install(FILES ${generated}/tensorling.pri ${generated}/README.txt DESTINATION . ${in_sdk})
 install(DIRECTORY docs examples DESTINATION . ${in_sdk})
-install(FILES demo/README.md demo/boot.png demo/fashion.tflite DESTINATION demo ${in_sdk})
+install(DIRECTORY demo DESTINATION . ${in_sdk} PATTERN "*.py" EXCLUDE PATTERN __pycache__ EXCLUDE)
 install(FILES ${templates}/flutter.cmake DESTINATION flutter RENAME tensorling.cmake ${in_sdk})
 if(TARGET tensorflowlite_c)
   # A copy of the installed file, which may have been stripped.

@@ -42,6 +42,13 @@ add_executable(tflite_overhead tflite_overhead.cc)
 target_link_libraries(tflite_overhead PRIVATE api_test_support tensorflowlite_c)
 add_dependencies(unit_tests tflite_overhead)
 
+tensorling_add_api_test(tensorflow_cc_test SOURCES tensorflow_cc_session_test.cc tensorflow_cc_types_test.cc
+                        LIBRARIES GTest::gtest_main Threads::Threads tensorflow_cc)
+target_compile_definitions(tensorflow_cc_test PRIVATE DEMO_FOLDER="${PROJECT_SOURCE_DIR}/demo")
+add_test(NAME label_image COMMAND label_image WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+set_tests_properties(label_image PROPERTIES PASS_REGULAR_EXPRESSION "^Ankle boot: 0.9")
+add_dependencies(unit_tests label_image)
+
 # These load the libraries at run time.
 tensorling_add_api_test(hosting_test SOURCES hosting_test.cc LIBRARIES api_test_support)
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
@@ -55,7 +62,7 @@ endif()
 function(tensorling_add_header_test header compiler language standard)
   add_test(NAME header/${header}/${standard}
     COMMAND ${compiler} -x ${language} -std=${standard} -fsyntax-only -pedantic-errors -Werror -Wall -Wextra -Wshadow
-            -Wconversion -I ${PROJECT_SOURCE_DIR}/include -DHEADER=<${header}>
+            -Wconversion -I ${PROJECT_SOURCE_DIR}/include -I ${CMAKE_CURRENT_BINARY_DIR} -DHEADER=<${header}>
             ${CMAKE_CURRENT_SOURCE_DIR}/under_macros.h)
 endfunction()
 
@@ -66,6 +73,17 @@ list(FILTER headers EXCLUDE REGEX "^caffe/")
 tensorling_add_header_test(caffe/detail/c_api.h ${CMAKE_C_COMPILER} c c89)
 foreach(standard c++11 c++20)
   tensorling_add_header_test(caffe/caffe.hpp ${CMAKE_CXX_COMPILER} c++ ${standard})
+endforeach()
+
+# Those of TensorFlow's C++ API are too many for that, and are compiled together.
+set(of_tensorflow_cc "^(absl|tsl|xla|tensorflow/(cc|core)|tensorling/compat)/")
+set(together ${headers})
+list(FILTER together INCLUDE REGEX ${of_tensorflow_cc})
+list(FILTER headers EXCLUDE REGEX ${of_tensorflow_cc})
+list(JOIN together ">\n#include <" together)
+file(CONFIGURE OUTPUT tensorflow_cc.h CONTENT "#define TENSORLING_NO_ABSEIL\n#include <${together}>\n")
+foreach(standard c++11 c++20)
+  tensorling_add_header_test(tensorflow_cc.h ${CMAKE_CXX_COMPILER} c++ ${standard})
 endforeach()
 
 foreach(header ${headers})

@@ -11,6 +11,7 @@ extern "C" {
 
 /* ---- Files, by UTF-8 paths. One that is not there gives TF_NOT_FOUND. ---- */
 
+/* A graph that is imported from `contents` shares those bytes. */
 TF_CAPI_EXPORT void Tensorling_ReadFile(const char* path, TF_Buffer* contents, TF_Status* status);
 TF_CAPI_EXPORT void Tensorling_WriteFile(const char* path, const void* contents, size_t length, TF_Status* status);
 /* `size` and `is_folder` may be null. */

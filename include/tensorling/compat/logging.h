@@ -86,7 +86,11 @@ struct PrintAndAbort {
 struct PrintAndThrow {
   TL_NORETURN void operator&(std::ostream& line) const {
     static_cast<LogLine&>(line).Print();
+#if defined(__EXCEPTIONS) || defined(_CPPUNWIND)
     throw FatalError(static_cast<LogLine&>(line).str());
+#else
+    std::abort();
+#endif
   }
 };
 

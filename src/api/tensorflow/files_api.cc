@@ -1,6 +1,7 @@
 // Checkpoints, files, and the text form of messages.
 #include <mutex>
 
+#include "api/tensorflow/lent_bytes.h"
 #include "api/tensorflow/tensor.h"
 #include "base/folder.h"
 #include "import/proto/wire.h"
@@ -89,7 +90,7 @@ TF_Tensor* TF_CheckpointReaderGetTensor(TF_CheckpointReader* reader, const char*
 }
 
 void Tensorling_ReadFile(const char* path, TF_Buffer* contents, TF_Status* status) {
-  OnFile(path, status, [&] { Fill(contents, proto::View(ReadFile(path))); });
+  OnFile(path, status, [&] { Lend(contents, ReadFile(path)); });
 }
 
 void Tensorling_WriteFile(const char* path, const void* contents, size_t length, TF_Status* status) {

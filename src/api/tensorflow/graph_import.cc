@@ -3,6 +3,7 @@
 #include <set>
 
 #include "api/tensorflow/graph.h"
+#include "api/tensorflow/lent_bytes.h"
 
 struct TF_ImportGraphDefOptions {
   using Endpoint = std::pair<std::string, int>;  // A node, and an output or TensorName::kControl.
@@ -43,9 +44,9 @@ tf::GraphDef Parse(std::string_view bytes) {
   Require(!bytes.starts_with("version https://git-lfs"), "this is a Git LFS pointer, not a GraphDef; run git lfs pull");
   Require(bytes.size() < 8 || bytes.substr(4, 4) != "TFL3", "this is a TensorFlow Lite model, not a GraphDef");
   Require(!bytes.starts_with("node {"), "this is the text form of a GraphDef; read it with ReadTextProto");
-  const Bytes copy = CopyOf(bytes);
+  const Bytes kept = Keep(bytes);
   return WithContext(fmt::format("Invalid GraphDef of {} bytes", bytes.size()),
-                     [&] { return tf::GraphDef::Parse(copy); });
+                     [&] { return tf::GraphDef::Parse(kept); });
 }
 
 class Importer {

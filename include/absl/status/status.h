@@ -1,0 +1,8 @@
+// The real Abseil's header if there is one, and otherwise its stand-in.
+#include "tensorling/compat/next_header.h"
+#if TL_HAS_NEXT_HEADER("absl/status/status.h")
+#pragma GCC system_header
+#include_next "absl/status/status.h"
+#else
+#include "tensorflow/core/platform/status.h"
+#endif

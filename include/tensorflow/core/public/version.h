@@ -1,0 +1,15 @@
+// The version of TensorFlow whose API this is, as TF_Version() gives it.
+#ifndef TENSORFLOW_CORE_PUBLIC_VERSION_H_
+#define TENSORFLOW_CORE_PUBLIC_VERSION_H_
+
+#define TF_MAJOR_VERSION 2
+#define TF_MINOR_VERSION 19
+#define TF_PATCH_VERSION 0
+#define TF_VERSION_SUFFIX ""
+#define TF_VERSION_STRING "2.19.0"
+
+#define TF_GRAPH_DEF_VERSION_MIN_PRODUCER 0
+#define TF_GRAPH_DEF_VERSION_MIN_CONSUMER 0
+#define TF_GRAPH_DEF_VERSION 2129
+
+#endif
