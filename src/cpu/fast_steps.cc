@@ -6,10 +6,10 @@ namespace tl::cpu {
 
 Step SingleNodeStep(const PlanNode& node, const Context& context) {
   const std::initializer_list<Accelerator> accelerators = {
-      AccelerateElementwise, AccelerateReduce,    AccelerateArgReduce,  AccelerateNormalize, AccelerateCopies,
-      AccelerateGather,      AcceleratePool,      AccelerateArgmaxPool, AccelerateUnpool,    AccelerateResize,
-      AccelerateFixedDense,  AccelerateRecurrent, AccelerateMatMul,     AccelerateFft,       AccelerateCumulativeSum,
-      AccelerateConv3D,      AccelerateRandom,
+      AccelerateElementwise, AccelerateReduce,    AccelerateArgReduce,   AccelerateNormalize, AccelerateCopies,
+      AccelerateGather,      AcceleratePool,      AccelerateArgmaxPool,  AccelerateUnpool,    AccelerateResize,
+      AccelerateFixedDense,  AccelerateRecurrent, AccelerateMatMul,      AccelerateFft,       AccelerateCumulativeSum,
+      AccelerateConv3D,      AccelerateRandom,    AccelerateSpectrogram,
   };
   Step step = PortableStep(node);
   for (const Accelerator accelerate : accelerators) {

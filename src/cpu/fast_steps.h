@@ -20,6 +20,7 @@ bool AccelerateArgmaxPool(const PlanNode& node, const Context& context, Step& st
 bool AccelerateUnpool(const PlanNode& node, const Context& context, Step& step);
 bool AccelerateResize(const PlanNode& node, const Context& context, Step& step);
 bool AccelerateFft(const PlanNode& node, const Context& context, Step& step);
+bool AccelerateSpectrogram(const PlanNode& node, const Context& context, Step& step);
 bool AccelerateRandom(const PlanNode& node, const Context& context, Step& step);
 bool AccelerateFixedDense(const PlanNode& node, const Context& context, Step& step);
 bool AccelerateConv3D(const PlanNode& node, const Context& context, Step& step);

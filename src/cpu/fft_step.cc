@@ -7,6 +7,7 @@
 #include "cpu/fft_kernels.h"
 #include "ops/fourier.h"
 #include "ops/reduce.h"
+#include "ops/spectrum.h"
 
 namespace tl::cpu {
 namespace {
@@ -119,6 +120,38 @@ bool AccelerateFft(const PlanNode& node, const Context& context, Step& step) {
       float* to = i + 1 < passes.size() ? between : y->as<float>();
       passes[i].Run(kernels, from, to, run);
       from = to;
+    }
+  };
+  return true;
+}
+
+// Lays out the windowed frames, transforms them all, and measures their bins.
+bool AccelerateSpectrogram(const PlanNode& node, const Context& context, Step& step) {
+  const auto* op = node.op().As<Spectrogram>();
+  if (op == nullptr || node.outputs[0]->count() == 0) return false;
+  const PlanValue* x = node.inputs[0];
+  const PlanValue* y = node.outputs[0];
+  const int64_t frames = y->shape.Count(0, 2);
+  const std::optional<FastPass> pass =
+      FastPass::Of({.axis = 1, .length = 2 * (y->shape[2] - 1), .real = true}, /*inverse=*/false, {frames, op->window});
+  if (!pass) return false;
+
+  const FftKernels kernels = SelectFftKernels(context.isa);
+  const std::vector<double> weights = op->Weights();
+  const int64_t working_bytes = pass->thread_bytes(kernels.lanes) * context.pool.threads();
+  step.scratch_bytes = working_bytes + pass->output_bytes() + 4 * frames * op->window;
+  step.run = [=, op = *op, hann = std::vector<float>(weights.begin(), weights.end())](const StepContext& run) {
+    auto* bins = reinterpret_cast<float*>(run.scratch + working_bytes);
+    auto* windowed = reinterpret_cast<float*>(run.scratch + working_bytes + pass->output_bytes());
+    const int64_t channels = y->shape[0];
+    for (int64_t frame = 0; frame < frames; ++frame) {
+      const float* samples = x->as<float>() + frame % y->shape[1] * op.stride * channels + frame / y->shape[1];
+      for (int64_t i = 0; i < op.window; ++i) windowed[frame * op.window + i] = samples[i * channels] * hann[i];
+    }
+    pass->Run(kernels, windowed, bins, run);
+    for (int64_t i = 0, count = y->count(); i < count; ++i) {
+      const float power = bins[2 * i] * bins[2 * i] + bins[2 * i + 1] * bins[2 * i + 1];
+      y->as<float>()[i] = op.squared ? power : std::sqrt(power);
     }
   };
   return true;

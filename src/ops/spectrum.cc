@@ -78,6 +78,14 @@ std::vector<double> Cosines(int64_t rows, int64_t columns) {
 
 }  // namespace
 
+std::vector<double> Spectrogram::Weights() const {
+  auto hann = Zeros<double>(window);
+  for (int64_t i = 0; i < window; ++i) {
+    hann[i] = 0.5 - 0.5 * std::cos(2 * std::numbers::pi * static_cast<double>(i) / static_cast<double>(window));
+  }
+  return hann;
+}
+
 void Spectrogram::Infer(InferContext& context) const {
   context.ExpectInputs(1);
   context.ExpectType(0, DType::kF32);
@@ -91,10 +99,7 @@ void Spectrogram::Infer(InferContext& context) const {
 void Spectrogram::Run(RunContext& context) const {
   const Shape& shape = context.output().shape;
   const int64_t channels = shape[0];
-  auto hann = Zeros<double>(window);
-  for (int64_t i = 0; i < window; ++i) {
-    hann[i] = 0.5 - 0.5 * std::cos(2 * std::numbers::pi * static_cast<double>(i) / static_cast<double>(window));
-  }
+  const std::vector<double> hann = Weights();
   Fft fft;
   auto windowed = Zeros<double>(PaddedLength(window));
   auto bins = Zeros<Fft::Complex>(shape[2]);

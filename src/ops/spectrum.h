@@ -1,6 +1,8 @@
 // Spectra of signals.
 #pragma once
 
+#include <vector>
+
 #include "graph/op.h"
 
 namespace tl {
@@ -13,6 +15,7 @@ struct Spectrogram {
   int64_t stride = 0;
   bool squared = false;
 
+  std::vector<double> Weights() const;  // Of the window.
   void Infer(InferContext& context) const;
   void Run(RunContext& context) const;
 };

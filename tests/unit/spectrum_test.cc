@@ -1,3 +1,5 @@
+#include "ops/spectrum.h"
+
 #include "op_harness.h"
 #include "ops/elementwise.h"
 #include "ops/fourier.h"
@@ -37,6 +39,13 @@ TEST(Fourier, EveryKindAndFactor) {
                  1e-6});
       }
     }
+  }
+}
+
+TEST(Spectrogram, FastKernels) {
+  for (const int64_t window : {2, 3, 64, 400}) {
+    const Spectrogram op = {.window = window, .stride = 37, .squared = window % 2 == 1};
+    CheckOp({fmt::format("{}", window), op, {Random(kF32, {1000, 2})}, {Like(kF32)}, "", 1e-6});
   }
 }
 
