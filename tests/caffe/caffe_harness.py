@@ -19,7 +19,7 @@ import cv2
 import numpy as np
 import pytest
 import tensorling_ctypes as tl
-from samples import difference
+from samples import difference, rng
 
 TOLERANCE = 1e-5
 
@@ -92,6 +92,19 @@ def assert_same(ours, theirs, oracle="the definition"):
         assert problem is None, f"output {index} against {oracle}: {problem}"
 
 
+def behind_a_convolution(name, array):
+    """An input, and a layer that makes `array` of it, but lying in memory as a convolution would leave it."""
+    kind = "Pooling" if array.ndim == 4 else "Split"
+    return array, layer(kind, "pooling_param { kernel_size: 1 }", f"{name}_", name)
+
+
+def permuted(name, array):
+    """Likewise, with its axes in any order."""
+    order = rng.permutation(array.ndim)
+    undo = f"permute_param {{ order: {order.argsort().tolist()} }}"
+    return array.transpose(order), layer("Permute", undo, f"{name}_", name)
+
+
 def check(layers, definition=None, outputs="y", in_caffe=True, runs=1, **inputs):
     """Compares the last of `runs` runs."""
     prototxt = declare(**{name: array.shape for name, array in inputs.items()}) + layers
@@ -107,11 +120,11 @@ def check(layers, definition=None, outputs="y", in_caffe=True, runs=1, **inputs)
     else:
         assert_same(ours, opencv(prototxt, weights, outputs.split(), inputs), "OpenCV")
 
-    # Again with each image behind a pooling that changes only how it lies in memory.
-    images = [name for name, array in inputs.items() if array.ndim == 4]
-    renamed = {f"{name}_" if name in images else name: array for name, array in inputs.items()}
-    poolings = "".join(layer("Pooling", "pooling_param { kernel_size: 1 }", f"{name}_", name) for name in images)
-    prototxt = declare(**{name: array.shape for name, array in renamed.items()}) + poolings + layers
-    assert_same(run(load(prototxt, weights), outputs, runs, **renamed), ours, "itself in Caffe's order of axes")
+    for arrange in (behind_a_convolution, permuted):
+        fronts = {f"{name}_": arrange(name, array) for name, array in inputs.items()}
+        prototxt = declare(**{name: array.shape for name, (array, _) in fronts.items()})
+        prototxt += "".join(front for _, front in fronts.values()) + layers
+        again = run(load(prototxt, weights), outputs, runs, **{name: array for name, (array, _) in fronts.items()})
+        assert_same(again, ours, f"itself, {arrange.__name__}")
     covered_layers.update(model.ops())
     return ours

@@ -19,9 +19,8 @@ void InventWeights(Net& net) {
 }  // namespace
 
 bool Recognizes(std::string_view file) {
-  constexpr std::string_view kFirstFields[] = {"name",           "layer",       "layers",  "input",
-                                               "input_dim",      "input_shape", "state",   "net",
-                                               "force_backward", "train_net",   "base_lr", "test_iter"};
+  constexpr std::string_view kFirstFields[] = {"name",      "layer",       "layers", "input",
+                                               "input_dim", "input_shape", "state",  "force_backward"};
   std::string text(file.substr(0, 1 << 16));
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {  // The parser says what is wrong with UTF-16.
@@ -34,7 +33,10 @@ bool Recognizes(std::string_view file) {
   }
   if (at == std::string::npos) return false;
   const std::string_view word = std::string_view(text).substr(at, text.find_first_of(" \t\r\n:{<", at) - at);
-  return std::ranges::count(kFirstFields, word) > 0;
+  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || c == '_'; };
+  const bool is_solver =
+      !word.empty() && std::ranges::all_of(word, is_letter) && text.find("\nbase_lr:") != std::string::npos;
+  return is_solver || word == "base_lr" || std::ranges::count(kFirstFields, word) > 0;
 }
 
 Module Import(std::string_view prototxt, const ImportOptions& options) {

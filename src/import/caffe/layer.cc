@@ -6,9 +6,15 @@
 namespace tl::caffe {
 namespace {
 
+// The limit also holds for the other axes of an empty blob, so a rule may multiply any sizes by a setting.
 void CheckBlobShape(const Shape& shape) {
-  shape.CheckSize();
-  Require(shape.count() <= std::numeric_limits<int32_t>::max(), "a blob of shape {} has over 2^31 elements", shape);
+  constexpr int64_t kMost = std::numeric_limits<int32_t>::max();
+  int64_t count = 1;
+  for (const int64_t size : shape) {
+    Require(size >= 0, "a blob has a negative size: {}", size);
+    count *= std::clamp<int64_t>(size, 1, kMost + 1);
+    Require(count <= kMost, "a blob of shape {} has 2^31 elements or more", shape);
+  }
 }
 
 void CheckCount(size_t count, LayerType::Count allowed, std::string_view what) {
@@ -60,6 +66,7 @@ Shaping ShapeLayer(const Layer& layer, std::vector<Shape> bottoms, bool exact) {
   const LayerType& type = *layer.implementation;
   CheckCount(layer.bottoms.size(), type.bottoms, "bottoms");
   CheckCount(layer.tops.size(), type.tops, "tops");
+  for (const Shape& bottom : bottoms) CheckBlobShape(bottom);
   Shaping shaping{layer, layer.fields.Message(type.settings), std::move(bottoms), exact};
   type.shape(shaping);
   Require(shaping.tops.size() == layer.tops.size(), "it has {} tops, expected {}", layer.tops.size(),

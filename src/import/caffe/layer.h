@@ -101,7 +101,7 @@ struct Lowering {
 };
 
 struct LayerType {
-  static constexpr int kMany = std::numeric_limits<int>::max();
+  static constexpr int kMany = 4096;
   struct Count {
     int least;
     int most;

@@ -248,6 +248,7 @@ const TextNode* FindUnknown(std::string_view type, const TextNode& message) {
   for (const TextNode& node : message.fields) {
     const Field* field = Find<std::string_view>(MessageNamed(type), node.name, &Field::name);
     if (field == nullptr) return &node;
+    if (field->type == "Transform") continue;  // No layer that computes applies it.
     if (const TextNode* inner = field->is_message() ? FindUnknown(field->type, node) : nullptr) return inner;
   }
   return nullptr;

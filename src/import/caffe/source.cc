@@ -183,7 +183,7 @@ class NetSource final : public Source {
       if (net_->expects_weights && owner.essential && owner.filler.IsZeroOrRandom()) {
         return "it has no weights; give the .caffemodel that belongs to this net as the weights";
       }
-      if (owner.shape.count() == 0) return "the shape of its weights is unknown, since that of the net's input is";
+      if (owner.shape.count() == 0) return "a data layer leaves the shape of its weights open; give the .caffemodel";
     }
     return "";
   }

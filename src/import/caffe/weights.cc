@@ -171,6 +171,8 @@ Tensor ValuesOf(const Net& net, int parameter) {
   const Parameter& owner = net.parameters[wanted.owner];
   Tensor values = owner.values.data != nullptr ? owner.values : owner.filler.Fill(owner.shape, wanted.owner);
   if (wanted.shape.count() == values.count()) values.shape = wanted.shape;
+  Require(values.rank() == wanted.shape.rank(), "it shares a blob of shape {}, and needs one with {} axes",
+          values.shape, wanted.shape.rank());
   return values;
 }
 
