@@ -1,8 +1,8 @@
 """Races Tensorling against its peers, each on the files that it loads or that a stock converter makes for it.
 
-With no model it takes the large networks in build/bench-models. A folder stands for the models under it. The engines
-take turns on the same inputs, and each time is a median, less what that engine's Python call costs on an empty model.
-An output that differs from that of the format's own library voids the time.
+With no model it takes the large networks in build/bench-models, and ../shared/corpus if that is there. A folder stands
+for the models under it. The engines take turns on the same inputs, and each time is a median, less what that engine's
+Python call costs on an empty model. An output that differs from that of the format's own library voids the time.
 """
 
 import argparse
@@ -32,6 +32,7 @@ TURNS = 4
 LOADS = 2  # The first also pays for what an engine starts lazily.
 PATIENCE = 180  # Seconds for any one answer.
 FAST_TOLERANCE = 2e-2
+DEFAULT_FOLDERS = [path for path in (ROOT.parent / "shared/corpus", BUILD / "bench-models") if path.exists()]
 CAFFE_PYTHON = Path(os.environ.get("CAFFE_PYTHON") or ROOT / ".deps/toolchains/caffe/bin/python")
 
 
@@ -162,7 +163,7 @@ def call_costs(racers: list[Racer], formats: set[str], args: argparse.Namespace)
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="*", type=Path, default=[BUILD / "bench-models"])
+    parser.add_argument("models", nargs="*", type=Path, default=DEFAULT_FOLDERS)
     parser.add_argument("--only", nargs="+", default=[], metavar="WORD", help="models with one of these in their path")
     parser.add_argument("--threads", nargs="+", type=int, default=[1, 2])
     parser.add_argument("--peers", nargs="+", choices=[name for name in ENGINES if name not in OURS])

@@ -76,3 +76,15 @@ stop_wine() {
   tools/emulate win64 --stop
   tools/emulate win32 --stop
 }
+
+# Caffe 1.0, a peer in the benchmark. The solver cannot meet its pins, so it is installed by its address, after them.
+need_caffe() {
+  [[ ! -e $toolchains/caffe/installed ]] && command -v micromamba >/dev/null || return 0
+  echo "Installing Caffe into $toolchains/caffe"
+  local prefix=(--yes --quiet --prefix "$PWD/$toolchains/caffe") channel=(--override-channels --channel conda-forge) address
+  micromamba create "${prefix[@]}" "${channel[@]}" python=3.7 libopencv=4.3.0 hdf5=1.10.6 boost=1.72 protobuf=3.12.3 \
+    glog=0.4 gflags=2.2 lmdb leveldb 'snappy<1.2' 'libblas=*=*openblas' scikit-image=0.16 scipy six
+  address=$(micromamba search --json "${channel[@]}" caffe=1.0=py37h3ef49ce_210 | grep -o '"url": "[^"]*' | cut -d'"' -f4)
+  micromamba install "${prefix[@]}" "$address"
+  touch "$toolchains/caffe/installed"
+}

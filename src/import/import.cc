@@ -32,10 +32,12 @@ Module ImportModel(const Bytes& file, const ImportOptions& options) {
   }
   if (caffe::Recognizes(proto::View(file))) return caffe::Import(proto::View(file), options);
   const tf::FileKind kind = tf::Recognize(proto::View(file));
-  if (kind == tf::FileKind::kMetaGraphDef) return tf::Import(tf::ReadMetaGraph(file, options.weights));
-  if (kind == tf::FileKind::kGraphDef) {
-    ExpectNoWeights(options);
-    return tf::Import({std::make_shared<tf::GraphDef>(tf::GraphDef::Parse(tf::AsBinary("GraphDef", file)))});
+  if (kind == tf::FileKind::kGraphDef) ExpectNoWeights(options);
+  if (kind == tf::FileKind::kGraphDef || kind == tf::FileKind::kMetaGraphDef) {
+    return tf::Import(WithContext(fmt::format("a TensorFlow graph of {} bytes", file.view.size()), [&] {
+      if (kind == tf::FileKind::kMetaGraphDef) return tf::ReadMetaGraph(file, options.weights);
+      return tf::MetaGraph{std::make_shared<tf::GraphDef>(tf::GraphDef::Parse(tf::AsBinary("GraphDef", file)))};
+    }));
   }
   Invalid("{}", DescribeWrongFile(proto::View(file), "a TensorFlow Lite, TensorFlow or Caffe model"));
 }

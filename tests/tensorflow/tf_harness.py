@@ -9,11 +9,6 @@ A NumPy array is fed, also inside a list; const() and Python values are constant
 shape unless `shaped=True`. Floats must agree to `tolerance` in relative L2, integers to `steps`, and the rest exactly.
 """
 
-import os
-
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
-
 import numpy as np
 import pytest
 import tensorflow as tf

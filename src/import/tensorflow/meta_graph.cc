@@ -192,8 +192,10 @@ MetaGraph ReadSavedModel(const std::string& folder, const std::vector<std::strin
   MetaGraph meta_graph = WithContext(name, [&] {
     const Bytes file = ReadFile(folder + '/' + name);
     if (Recognize(View(file)) != FileKind::kSavedModel) Invalid("{}", DescribeWrongFile(View(file), "a SavedModel"));
-    const Bytes binary = AsBinary("SavedModel", file);
-    return Parse(proto::PartOf(binary, ChooseGraph(TextFields(View(binary), 2), tags)));
+    return WithContext(fmt::format("a SavedModel of {} bytes", file.view.size()), [&] {
+      const Bytes binary = AsBinary("SavedModel", file);
+      return Parse(proto::PartOf(binary, ChooseGraph(TextFields(View(binary), 2), tags)));
+    });
   });
   const std::string_view message = View(meta_graph.serialized);
   Source::Call assets = AssetFeeds(message, folder);

@@ -8,7 +8,7 @@ namespace tensorflow {
 
 class NameAttrList;
 
-class AttrValue_ListValue : public protobuf::Message {
+class AttrValue_ListValue : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_NESTED_MESSAGE(AttrValue, ListValue)
   TL_PROTO_STRINGS(s, 2)
   TL_PROTO_NUMBERS(int64, i, 3)
@@ -19,7 +19,7 @@ class AttrValue_ListValue : public protobuf::Message {
   TL_PROTO_MESSAGES(TensorProto, tensor, 8)
 };
 
-class AttrValue : public protobuf::Message {
+class AttrValue : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(AttrValue)
   typedef AttrValue_ListValue ListValue;
   enum ValueCase { VALUE_NOT_SET, kList, kS, kI, kF, kB, kType, kShape, kTensor, kPlaceholder, kFunc };
@@ -36,13 +36,13 @@ class AttrValue : public protobuf::Message {
   TL_PROTO_MESSAGE(NameAttrList, func, 10)
 };
 
-class NameAttrList : public protobuf::Message {
+class NameAttrList : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(NameAttrList)
   TL_PROTO_STRING(name, 1)
   TL_PROTO_MAP(AttrValue, attr, 2)
 };
 
-class NodeDef : public protobuf::Message {
+class NodeDef : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(NodeDef)
   TL_PROTO_STRING(name, 1)
   TL_PROTO_STRING(op, 2)
@@ -51,7 +51,7 @@ class NodeDef : public protobuf::Message {
   TL_PROTO_MAP(AttrValue, attr, 5)
 };
 
-class VersionDef : public protobuf::Message {
+class VersionDef : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(VersionDef)
   TL_PROTO_NUMBER(int32, producer, 1)
   TL_PROTO_NUMBER(int32, min_consumer, 2)
@@ -59,16 +59,16 @@ class VersionDef : public protobuf::Message {
 };
 
 // Functions can be counted and copied. What is in them is kept, and has no accessors.
-class FunctionDef : public protobuf::Message {
+class FunctionDef : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(FunctionDef)
 };
 
-class FunctionDefLibrary : public protobuf::Message {
+class FunctionDefLibrary : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(FunctionDefLibrary)
   TL_PROTO_MESSAGES(FunctionDef, function, 1)
 };
 
-class GraphDef : public protobuf::Message {
+class GraphDef : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(GraphDef)
   TL_PROTO_MESSAGES(NodeDef, node, 1)
   TL_PROTO_MESSAGE(FunctionDefLibrary, library, 2)

@@ -7,20 +7,20 @@
 
 namespace tensorflow {
 
-class TensorShapeProto_Dim : public protobuf::Message {
+class TensorShapeProto_Dim : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_NESTED_MESSAGE(TensorShapeProto, Dim)
   TL_PROTO_NUMBER(int64, size, 1)
   TL_PROTO_STRING(name, 2)
 };
 
-class TensorShapeProto : public protobuf::Message {
+class TensorShapeProto : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(TensorShapeProto)
   typedef TensorShapeProto_Dim Dim;
   TL_PROTO_MESSAGES(Dim, dim, 2)
   TL_PROTO_NUMBER(bool, unknown_rank, 3)
 };
 
-class TensorProto : public protobuf::Message {
+class TensorProto : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(TensorProto)
   TL_PROTO_NUMBER(DataType, dtype, 1)
   TL_PROTO_MESSAGE(TensorShapeProto, tensor_shape, 2)

@@ -124,8 +124,8 @@ inline Status ReadBinaryProto(Env*, const string& path, protobuf::Message* messa
 inline Status ReadTextProto(Env*, const string& path, protobuf::Message* message) {
   ::tensorling::compat::Encoded contents;
   TF_RETURN_IF_ERROR(::tensorling::compat::ReadWholeFile(path, &contents));
-  const Status status = message->FromText(StringPiece(contents.data, contents.size));
-  return status.ok() ? status : errors::DataLoss(path, ": ", status.message());
+  const string cause = message->ReadText(contents.data, contents.size);
+  return cause.empty() ? Status() : errors::DataLoss(path, ": ", cause);
 }
 
 inline Status ReadTextOrBinaryProto(Env* env, const string& path, protobuf::Message* message) {
@@ -139,8 +139,8 @@ inline Status WriteBinaryProto(Env* env, const string& path, const protobuf::Mes
 
 inline Status WriteTextProto(Env* env, const string& path, const protobuf::Message& message) {
   string text;
-  TF_RETURN_IF_ERROR(message.ToText(&text));
-  return WriteStringToFile(env, path, text);
+  const string cause = message.WriteText(&text);
+  return cause.empty() ? WriteStringToFile(env, path, text) : errors::InvalidArgument(cause);
 }
 
 }  // namespace tensorflow

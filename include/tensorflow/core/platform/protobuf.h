@@ -1,76 +1,36 @@
-// What TensorFlow's messages share, and the few names of protobuf that programs use with them.
+// What TensorFlow's messages share.
 #ifndef TENSORFLOW_CORE_PLATFORM_PROTOBUF_H_
 #define TENSORFLOW_CORE_PLATFORM_PROTOBUF_H_
 
-#include "tensorling/compat/fields.h"
+#include "tensorling/compat/protobuf.h"
 #include "tensorling/compat/tensorflow_call.h"
 
 namespace tensorling {
-namespace protobuf_names {
+namespace compat {
 
-using compat::Map;
-using compat::RepeatedField;
-using compat::RepeatedPtrField;
-typedef std::int32_t int32;
-typedef std::int64_t int64;
-typedef std::uint64_t uint64;
-
-class Message : public compat::Message {
+class TensorFlowMessage : public protobuf_names::Message {
  public:
-  std::string DebugString() const {
-    std::string text;
-    const tensorflow::Status status = ToText(&text);
-    return status.ok() ? text : status.ToString();
-  }
-  std::string Utf8DebugString() const { return DebugString(); }
-  std::string ShortDebugString() const {
-    const std::string lines = DebugString();
-    std::string text;
-    for (const char letter : lines) {
-      const bool is_indent = letter == ' ' && !text.empty() && text.back() == '\n';
-      if (!is_indent) text += letter;
-    }
-    std::replace(text.begin(), text.end(), '\n', ' ');
-    return text.substr(0, text.size() - 1);
-  }
-
-  // ---- Not in protobuf ----
-
-  tensorflow::Status ToText(std::string* text) const {
-    const compat::Encoded bytes = Encode();
-    const compat::CallBuffer result;
-    const compat::CallStatus status;
+  std::string WriteText(std::string* text) const override {
+    const Encoded bytes = Encode();
+    const CallBuffer result;
+    const CallStatus status;
     Tensorling_TextFromBinary(ShortName().c_str(), bytes.data, bytes.size, result, status);
     *text = result.text().ToString();
-    return status.Get();
+    return status.Get().error_message();
   }
-  tensorflow::Status FromText(tensorflow::StringPiece text) {
-    const compat::CallBuffer result;
-    const compat::CallStatus status;
-    Tensorling_BinaryFromText(ShortName().c_str(), text.data(), text.size(), result, status);
-    if (!Parse(result.Share(true))) return tensorflow::errors::DataLoss("The text is not a valid ", ShortName());
-    return status.Get();
+  std::string ReadText(const char* text, size_t size) override {
+    const CallBuffer result;
+    const CallStatus status;
+    Tensorling_BinaryFromText(ShortName().c_str(), text, size, result, status);
+    return Parse(result.Share(true)) ? status.Get().error_message() : "The text is not a valid " + ShortName();
   }
 
  private:
   std::string ShortName() const { return GetTypeName().substr(sizeof "tensorflow"); }
 };
-typedef Message MessageLite;
 
-struct TextFormat {
-  static bool ParseFromString(tensorflow::StringPiece text, Message* message) { return message->FromText(text).ok(); }
-  static bool PrintToString(const Message& message, std::string* text) { return message.ToText(text).ok(); }
-};
-
-}  // namespace protobuf_names
+}  // namespace compat
 }  // namespace tensorling
-
-// The real protobuf hides these: see macros.h.
-namespace google {
-namespace protobuf {
-using namespace ::tensorling::protobuf_names;
-}
-}  // namespace google
 
 namespace tensorflow {
 

@@ -6,19 +6,19 @@
 
 namespace tensorflow {
 
-class GPUOptions_Experimental_VirtualDevices : public protobuf::Message {
+class GPUOptions_Experimental_VirtualDevices : public ::tensorling::compat::TensorFlowMessage {
   TL_PROTO_TYPE(GPUOptions_Experimental_VirtualDevices, "tensorflow.GPUOptions.Experimental.VirtualDevices")
   TL_PROTO_NUMBERS(float, memory_limit_mb, 1)
 };
 
-class GPUOptions_Experimental : public protobuf::Message {
+class GPUOptions_Experimental : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_NESTED_MESSAGE(GPUOptions, Experimental)
   typedef GPUOptions_Experimental_VirtualDevices VirtualDevices;
   TL_PROTO_MESSAGES(VirtualDevices, virtual_devices, 1)
   TL_PROTO_NUMBER(bool, use_unified_memory, 2)
 };
 
-class GPUOptions : public protobuf::Message {
+class GPUOptions : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(GPUOptions)
   typedef GPUOptions_Experimental Experimental;
   TL_PROTO_NUMBER(double, per_process_gpu_memory_fraction, 1)
@@ -31,7 +31,7 @@ class GPUOptions : public protobuf::Message {
   TL_PROTO_MESSAGE(Experimental, experimental, 9)
 };
 
-class OptimizerOptions : public protobuf::Message {
+class OptimizerOptions : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(OptimizerOptions)
   enum Level : int { L1 = 0, L0 = -1 };
   enum GlobalJitLevel : int { DEFAULT = 0, OFF = -1, ON_1 = 1, ON_2 = 2 };
@@ -51,7 +51,7 @@ const OptimizerOptions_GlobalJitLevel OptimizerOptions_GlobalJitLevel_OFF = Opti
 const OptimizerOptions_GlobalJitLevel OptimizerOptions_GlobalJitLevel_ON_1 = OptimizerOptions::ON_1;
 const OptimizerOptions_GlobalJitLevel OptimizerOptions_GlobalJitLevel_ON_2 = OptimizerOptions::ON_2;
 
-class RewriterConfig : public protobuf::Message {
+class RewriterConfig : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(RewriterConfig)
   enum Toggle : int { DEFAULT, ON, OFF, AGGRESSIVE };
   TL_PROTO_NUMBER(Toggle, layout_optimizer, 1)
@@ -68,7 +68,7 @@ class RewriterConfig : public protobuf::Message {
   TL_PROTO_NUMBER(Toggle, auto_mixed_precision, 23)
 };
 
-class GraphOptions : public protobuf::Message {
+class GraphOptions : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(GraphOptions)
   TL_PROTO_MESSAGE(OptimizerOptions, optimizer_options, 3)
   TL_PROTO_NUMBER(int64, build_cost_model, 4)
@@ -77,13 +77,13 @@ class GraphOptions : public protobuf::Message {
   TL_PROTO_MESSAGE(RewriterConfig, rewrite_options, 10)
 };
 
-class ThreadPoolOptionProto : public protobuf::Message {
+class ThreadPoolOptionProto : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(ThreadPoolOptionProto)
   TL_PROTO_NUMBER(int32, num_threads, 1)
   TL_PROTO_STRING(global_name, 2)
 };
 
-class ConfigProto_Experimental : public protobuf::Message {
+class ConfigProto_Experimental : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_NESTED_MESSAGE(ConfigProto, Experimental)
   TL_PROTO_STRING(executor_type, 3)
   TL_PROTO_NUMBER(bool, use_numa_affinity, 5)
@@ -92,7 +92,7 @@ class ConfigProto_Experimental : public protobuf::Message {
   TL_PROTO_NUMBER(bool, disable_output_partition_graphs, 14)
 };
 
-class ConfigProto : public protobuf::Message {
+class ConfigProto : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(ConfigProto)
   typedef ConfigProto_Experimental Experimental;
   TL_PROTO_MAP(int32, device_count, 1)
@@ -111,7 +111,7 @@ class ConfigProto : public protobuf::Message {
   TL_PROTO_MESSAGE(Experimental, experimental, 16)
 };
 
-class RunOptions : public protobuf::Message {
+class RunOptions : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(RunOptions)
   enum TraceLevel : int { NO_TRACE, SOFTWARE_TRACE, HARDWARE_TRACE, FULL_TRACE };
   TL_PROTO_NUMBER(TraceLevel, trace_level, 1)
@@ -126,17 +126,17 @@ const RunOptions_TraceLevel RunOptions_TraceLevel_NO_TRACE = RunOptions::NO_TRAC
 const RunOptions_TraceLevel RunOptions_TraceLevel_FULL_TRACE = RunOptions::FULL_TRACE;
 
 // Runs are not traced, so these two stay empty.
-class StepStats : public protobuf::Message {
+class StepStats : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(StepStats)
 };
 
-class RunMetadata : public protobuf::Message {
+class RunMetadata : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(RunMetadata)
   TL_PROTO_MESSAGE(StepStats, step_stats, 1)
   TL_PROTO_MESSAGES(GraphDef, partition_graphs, 3)
 };
 
-class CallableOptions : public protobuf::Message {
+class CallableOptions : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(CallableOptions)
   TL_PROTO_STRINGS(feed, 1)
   TL_PROTO_STRINGS(fetch, 2)
@@ -145,7 +145,7 @@ class CallableOptions : public protobuf::Message {
   TL_PROTO_NUMBER(bool, fetch_skip_sync, 8)
 };
 
-class DeviceAttributes : public protobuf::Message {
+class DeviceAttributes : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(DeviceAttributes)
   TL_PROTO_STRING(name, 1)
   TL_PROTO_STRING(device_type, 2)

@@ -6,7 +6,7 @@
 
 namespace tensorflow {
 
-class SaverDef : public protobuf::Message {
+class SaverDef : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(SaverDef)
   enum CheckpointFormatVersion : int { LEGACY, V1, V2 };
   TL_PROTO_STRING(filename_tensor_name, 1)
@@ -17,14 +17,14 @@ class SaverDef : public protobuf::Message {
   TL_PROTO_NUMBER(CheckpointFormatVersion, version, 7)
 };
 
-class TensorInfo_CooSparse : public protobuf::Message {
+class TensorInfo_CooSparse : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_NESTED_MESSAGE(TensorInfo, CooSparse)
   TL_PROTO_STRING(values_tensor_name, 1)
   TL_PROTO_STRING(indices_tensor_name, 2)
   TL_PROTO_STRING(dense_shape_tensor_name, 3)
 };
 
-class TensorInfo : public protobuf::Message {
+class TensorInfo : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(TensorInfo)
   typedef TensorInfo_CooSparse CooSparse;
   enum EncodingCase { ENCODING_NOT_SET = 0, kName = 1, kCooSparse = 4 };
@@ -35,7 +35,7 @@ class TensorInfo : public protobuf::Message {
   TL_PROTO_MESSAGE(CooSparse, coo_sparse, 4)
 };
 
-class SignatureDef : public protobuf::Message {
+class SignatureDef : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(SignatureDef)
   TL_PROTO_MAP(TensorInfo, inputs, 1)
   TL_PROTO_MAP(TensorInfo, outputs, 2)
@@ -43,33 +43,33 @@ class SignatureDef : public protobuf::Message {
   TL_PROTO_MAP(TensorProto, defaults, 4)
 };
 
-class AssetFileDef : public protobuf::Message {
+class AssetFileDef : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(AssetFileDef)
   TL_PROTO_MESSAGE(TensorInfo, tensor_info, 1)
   TL_PROTO_STRING(filename, 2)
 };
 
-class CollectionDef_NodeList : public protobuf::Message {
+class CollectionDef_NodeList : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_NESTED_MESSAGE(CollectionDef, NodeList)
   TL_PROTO_STRINGS(value, 1)
 };
 
-class CollectionDef_BytesList : public protobuf::Message {
+class CollectionDef_BytesList : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_NESTED_MESSAGE(CollectionDef, BytesList)
   TL_PROTO_STRINGS(value, 1)
 };
 
-class CollectionDef_Int64List : public protobuf::Message {
+class CollectionDef_Int64List : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_NESTED_MESSAGE(CollectionDef, Int64List)
   TL_PROTO_NUMBERS(int64, value, 1)
 };
 
-class CollectionDef_FloatList : public protobuf::Message {
+class CollectionDef_FloatList : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_NESTED_MESSAGE(CollectionDef, FloatList)
   TL_PROTO_NUMBERS(float, value, 1)
 };
 
-class CollectionDef : public protobuf::Message {
+class CollectionDef : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(CollectionDef)
   typedef CollectionDef_NodeList NodeList;
   typedef CollectionDef_BytesList BytesList;
@@ -83,7 +83,7 @@ class CollectionDef : public protobuf::Message {
   TL_PROTO_MESSAGE(FloatList, float_list, 4)
 };
 
-class MetaGraphDef_MetaInfoDef : public protobuf::Message {
+class MetaGraphDef_MetaInfoDef : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_NESTED_MESSAGE(MetaGraphDef, MetaInfoDef)
   TL_PROTO_STRING(meta_graph_version, 1)
   TL_PROTO_STRINGS(tags, 4)
@@ -92,7 +92,7 @@ class MetaGraphDef_MetaInfoDef : public protobuf::Message {
   TL_PROTO_NUMBER(bool, stripped_default_attrs, 7)
 };
 
-class MetaGraphDef : public protobuf::Message {
+class MetaGraphDef : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(MetaGraphDef)
   typedef MetaGraphDef_MetaInfoDef MetaInfoDef;
   TL_PROTO_MESSAGE(MetaInfoDef, meta_info_def, 1)
@@ -103,7 +103,7 @@ class MetaGraphDef : public protobuf::Message {
   TL_PROTO_MESSAGES(AssetFileDef, asset_file_def, 6)
 };
 
-class SavedModel : public protobuf::Message {
+class SavedModel : public ::tensorling::compat::TensorFlowMessage {
   TL_TF_MESSAGE(SavedModel)
   TL_PROTO_NUMBER(int64, saved_model_schema_version, 1)
   TL_PROTO_MESSAGES(MetaGraphDef, meta_graphs, 2)
