@@ -183,10 +183,16 @@ void Runner::Run(const Call& call, std::span<TF_Tensor*> results) {
   const int64_t timeout_ms = std::min(call.timeout_ms > 0 ? call.timeout_ms : timeout_ms_, kLongestTimeout);
   const int64_t deadline = timeout_ms > 0 ? Microseconds() + timeout_ms * 1000 : 0;
   Lane& first = *lanes_[0];
-  std::unique_lock lock(first.mutex, std::try_to_lock);
-  const bool crowded = !lock && lanes_.size() > 1;
-  if (crowded && RunAside(call, deadline, results)) return;
+  std::unique_lock turn(turnstile_, std::try_to_lock);
+  std::unique_lock lock(first.mutex, std::defer_lock);
+  const bool crowded = !(turn && lock.try_lock()) && lanes_.size() > 1;
+  if (crowded) {
+    if (turn) turn.unlock();
+    if (RunAside(call, deadline, results)) return;
+  }
+  if (!turn) turn.lock();
   if (!lock) lock.lock();
+  turn.unlock();
   first.Load(call);
   if (crowded || has_spares_) {
     if (first.UsesState()) {

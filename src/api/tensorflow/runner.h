@@ -58,6 +58,7 @@ class Runner {
   int64_t timeout_ms_;
   std::atomic<bool> closed_{false};
   std::atomic<uint32_t> state_version_{1};
+  std::mutex turnstile_;  // Held by the next in line for the first lane, whose holder so cannot take it again at once.
   bool has_spares_ = false;
   std::vector<std::unique_ptr<Lane>> lanes_;  // The first has the state.
 };

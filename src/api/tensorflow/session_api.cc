@@ -158,7 +158,9 @@ TF_Session* TF_LoadSessionFromSavedModel(const TF_SessionOptions* options, const
       if (meta_graph_def != nullptr) Fill(meta_graph_def, proto::View(meta_graph.serialized));
       return session.release();
     } catch (...) {
-      Locked(graph)->Truncate(0);
+      const Locked locked(graph);
+      locked->Truncate(0);
+      locked->shared_def()->functions.clear();
       throw;
     }
   };

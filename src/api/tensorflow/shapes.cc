@@ -126,7 +126,8 @@ tf::PartialShape CommonShape(const Foresight& known) {
 
 // Ops that stand for a feed or for state, or that read a file when they are lowered.
 bool IsOpaque(std::string_view op) {
-  return op.starts_with("Placeholder") || op.starts_with("Var") || op.starts_with("Restore");
+  return op.starts_with("Placeholder") || op.starts_with("Var") || op.starts_with("Restore") ||
+         op.starts_with("TensorArray") || op.starts_with("Stack");
 }
 
 Foresights Infer(const TF_Operation& operation) {
