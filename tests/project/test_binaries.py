@@ -63,7 +63,7 @@ def test_only_the_systems_libraries_are_needed(binary):
     assert not [name for name in needed if name not in system and not name.startswith("ld-linux")]
 
 
-@pytest.mark.parametrize("example", ["first_c", "first_cpp", "tflite_c", "tflite_cpp"])
+@pytest.mark.parametrize("example", ["first_c", "first_cpp", "tensorflow_c", "tflite_c", "tflite_cpp"])
 def test_examples(example):
     check_example(BUILD / "bin" / example)
 
