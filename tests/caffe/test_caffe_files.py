@@ -217,6 +217,26 @@ def test_random_fillers(filler, mean, deviation):
     assert (y.mean(), y.std()) == pytest.approx((mean, deviation), abs=0.03 * deviation)
 
 
+def test_a_net_on_dummy_data_is_computed_in_each_run(weights):
+    dummy = layer("DummyData", "dummy_data_param { shape { dim: [1, 3, 6, 5] } data_filler { value: 1 } }", "", "x")
+    session = tl.Session(load(dummy + LAYERS, weights))
+    session.profile()
+    assert_same(session.run(), run(load(NET, weights), "y", x=np.ones([1, 3, 6, 5], F32)))
+    assert any("Conv" in step.name for step in session.steps())
+
+
+def test_images_are_transposed_only_on_the_way_in_and_out():
+    text = declare(x=[1, 3, 9, 9]) + CONV + layer("BatchNorm", "", "c", "c", "norm") + layer("Scale", "", "c", "c", "s")
+    text += layer("PReLU", "", "c", "p") + layer("Eltwise", "", "c p", "sum") + layer("Concat", "", "sum p", "both")
+    text += layer("LRN", "", "both", "n") + layer("Pooling", "pooling_param { kernel_size: 2 }", "n", "pool")
+    text += layer("Softmax", "", "pool")
+    session = tl.Session(load(text, seeded_weights(text)))
+    session.profile()
+    session.run([random(F32, [1, 3, 9, 9])])
+    assert [step.name for step in session.steps()][1:].index("Transpose") == len(session.steps()) - 2
+    assert not [step for step in session.steps() if "BatchNorm" in step.node or "Scale" in step.node]
+
+
 @pytest.mark.parametrize("kind", ["Data", "ImageData", "HDF5Data", "WindowData", "AnnotatedData", "MemoryData"])
 def test_data_layers_are_inputs(kind, weights):
     settings = "transform_param { scale: 9 } memory_data_param { batch_size: 7 channels: 3 height: 6 width: 5 }"

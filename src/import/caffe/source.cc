@@ -4,6 +4,7 @@
 #include "import/caffe/layer.h"
 #include "ops/from_shapes.h"
 #include "ops/reshape.h"
+#include "ops/variable.h"
 
 namespace tl::caffe {
 namespace {
@@ -46,6 +47,14 @@ void CheckSizes(const Net& net, const Route& route, const std::vector<Shape>& fe
       if (route.fed_after[top] == index) sizes[top] = fed[top];
     }
   }
+}
+
+// A net that is fed by DummyData alone is there to be timed, so it must not fold into a constant.
+void HideConstant(Arranged& blob, Builder& builder) {
+  const Tensor& values = *builder.constant(blob.id);
+  const std::string name = fmt::format("dummy data {}", blob.id);
+  builder.Emit(AdoptState{name, values}, {}, {});
+  blob.id = builder.Compute(LoadState{name, values.shape}, {}, DType::kF32);
 }
 
 class NetSource final : public Source {
@@ -244,6 +253,7 @@ class NetSource final : public Source {
         layer.implementation->lower(lowering);
       });
       for (size_t i = 0; const int top : layer.tops) {
+        if (layer.type == "DummyData" && route->used_feeds.empty()) HideConstant(lowering.tops[i], builder);
         blobs[top] = route->fed_after[top] == index ? feeds[top] : lowering.tops[i];
         ++i;
       }
