@@ -73,8 +73,8 @@ def _parameter_shapes(kind: str, layer: Message, bottoms: list[tuple[int, ...]])
             settings |= values[0]
 
     def number(name: str, default: int = 0) -> int:
-        word = settings.get(name, [default])[0]
-        return int({"true": 1, "false": 0}.get(word, word))
+        word = str(settings.get(name, [default])[0])
+        return int({"true": "1", "false": "0"}.get(word.lower(), word))
 
     x, outputs = bottoms[0], number("num_output")
     axis = number("axis", 1) % max(len(x), 1)

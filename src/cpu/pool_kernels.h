@@ -37,8 +37,9 @@ struct PoolKernels {
   PoolKernel average_bytes;
   PoolKernel l2_floats;
 
-  // The first element has the place `first`, and the one below it `first + width`.
-  void (*argmax)(const float* x, float* values, float* places, const PoolWindows& windows, float first, float width);
+  // The first element has the place `first`; a step down adds `down`, and one to the right `across`. Columns go first.
+  void (*argmax)(const float* x, float* values, float* places, const PoolWindows& windows, float first, float down,
+                 float across);
   void (*unpool)(const float* values, const float* places, float* y, const PoolWindows& windows);
 };
 TL_DECLARE_KERNELS(PoolKernels);

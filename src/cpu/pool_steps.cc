@@ -2,6 +2,7 @@
 #include "cpu/copy_kernels.h"
 #include "cpu/fast_steps.h"
 #include "cpu/pool_kernels.h"
+#include "ops/patches.h"
 #include "ops/pool.h"
 
 namespace tl::cpu {
@@ -158,6 +159,37 @@ PoolKernel KernelFor(const Pool& op, const TensorType& x, const PoolKernels& ker
   return size <= kMaxAveragedBytes ? kernels.average_bytes : nullptr;
 }
 
+// The kernel gets each window with rows and columns swapped, so that of equal elements the highest wins.
+bool AccelerateOffsetPool(const MaxPoolWithOffsets& op, const PlanNode& node, const Context& context, Step& step) {
+  const PlanValue* x = node.inputs[0];
+  const PlanValue* offsets = node.outputs[1];
+  if (x->dtype != DType::kF32 || offsets->dtype != DType::kI64 || offsets->count() == 0) return false;
+  const PoolWalk walk(op.window.Geometry(x->shape));
+  if (std::min(op.window.height, x->shape[1]) * walk.input_row() > 1 << 24) return false;  // Places are floats.
+  const int64_t row_size = offsets->shape.Count(2, 4);
+  step.scratch_bytes = 4 * row_size * context.pool.threads();
+  step.run = [=, whole_batch = op.whole_batch, values = node.outputs[0],
+              argmax = SelectPoolKernels(context.isa).argmax](const StepContext& run) {
+    walk.ForEachRow(run.pool, sizeof(float), [&](int64_t row, int thread) {
+      const int64_t image = whole_batch ? 0 : row / walk.geometry().rows.output * x->shape.Count(1, 4);
+      walk.ForEachSpan(row, walk.FirstInputOf(row), walk.RowsUnder(row).size(), [&](const PoolWalk::Span& span) {
+        const PoolWindows& w = span.windows;
+        float* places = reinterpret_cast<float*>(run.scratch) + thread * row_size;
+        argmax(x->as<float>() + span.input, values->as<float>() + span.output, places,
+               {w.windows, w.window_stride, w.count, w.columns, w.column_stride, w.rows, w.row_stride}, 0,
+               static_cast<float>(w.column_stride), static_cast<float>(w.row_stride));
+        int64_t* next = offsets->as<int64_t>() + span.output;
+        for (int64_t window = 0; window < w.windows; ++window) {
+          const int64_t first = span.input + window * w.window_stride - image;
+          for (int64_t at = first, end = first + w.count; at < end; ++at)
+            *next++ = at + static_cast<int32_t>(*places++);
+        }
+      });
+    });
+  };
+  return true;
+}
+
 }  // namespace
 
 bool AcceleratePool(const PlanNode& node, const Context& context, Step& step) {
@@ -172,6 +204,7 @@ bool AcceleratePool(const PlanNode& node, const Context& context, Step& step) {
 }
 
 bool AccelerateArgmaxPool(const PlanNode& node, const Context& context, Step& step) {
+  if (const auto* op = node.op().As<MaxPoolWithOffsets>()) return AccelerateOffsetPool(*op, node, context, step);
   const auto* op = node.op().As<MaxPoolWithArgmax>();
   if (op == nullptr || node.outputs[0]->count() == 0) return false;
   step.run = [walk = PoolWalk(op->window.Geometry(node.inputs[0]->shape)), x = node.inputs[0], values = node.outputs[0],
@@ -181,7 +214,8 @@ bool AccelerateArgmaxPool(const PlanNode& node, const Context& context, Step& st
       const int64_t above = std::max<int64_t>(0, -g.rows.Source(row % g.rows.output, 0));
       const int64_t beside = std::max<int64_t>(0, -g.columns.Source(span.column, 0));
       argmax(x->as<float>() + span.input, values->as<float>() + span.output, places->as<float>() + span.output,
-             span.windows, static_cast<float>(above * g.columns.kernel + beside), static_cast<float>(g.columns.kernel));
+             span.windows, static_cast<float>(above * g.columns.kernel + beside), static_cast<float>(g.columns.kernel),
+             1);
     });
   };
   return true;

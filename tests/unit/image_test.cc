@@ -2,6 +2,7 @@
 #include <limits>
 
 #include "op_harness.h"
+#include "ops/patches.h"
 #include "ops/pool.h"
 #include "ops/resize.h"
 
@@ -98,6 +99,11 @@ TEST(Pool, ArgmaxAndUnpool) {
              {Like(DType::kF32), Like(DType::kF32)},
              "",
              0});
+    const std::vector<int64_t> few = Random(DType::kI32, shape, 0, 3).Integers();
+    CheckOp({"offsets",
+             MaxPoolWithOffsets{RandomWindow(), RandomInt(0, 1) == 1},
+             {Floats(shape, {few.begin(), few.end()})},
+             {Like(DType::kF32), Like(DType::kI64)}});
     CheckImage(MaxUnpool{2, 3}, DType::kF32, shape, {Random(DType::kF32, shape, -1, 7)});
   }
 }

@@ -159,15 +159,16 @@ HWY_INLINE void ForEachVector(const PoolWindows& w, const Body& body) {
   });
 }
 
-void Argmax(const float* x, float* values, float* places, const PoolWindows& windows, float first, float width) {
+void Argmax(const float* x, float* values, float* places, const PoolWindows& windows, float first, float down,
+            float across) {
   const PoolWindows w = windows;
   ForEachVector(w, [&](auto d, int64_t window, int64_t result) HWY_ATTR {
     auto most = hn::LoadU(d, x + window);
     auto top = hn::Set(d, first);
     auto where = top;
-    for (int64_t c = 0; c < w.columns; ++c, top = hn::Add(top, hn::Set(d, 1))) {
+    for (int64_t c = 0; c < w.columns; ++c, top = hn::Add(top, hn::Set(d, across))) {
       auto place = top;
-      for (int64_t r = 0; r < w.rows; ++r, place = hn::Add(place, hn::Set(d, width))) {
+      for (int64_t r = 0; r < w.rows; ++r, place = hn::Add(place, hn::Set(d, down))) {
         const auto value = hn::LoadU(d, x + (window + r * w.row_stride + c * w.column_stride));
         const auto greater = hn::Gt(value, most);
         most = hn::IfThenElse(greater, value, most);

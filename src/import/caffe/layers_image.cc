@@ -124,10 +124,10 @@ void LowerPooling(Lowering& l) {
     l.AddTop(pooling.may_overhang() ? Padded(l, y, outside, overhang) : y, PixelOrder());
   };
   if (!is_max) return add_top(PaddedAverage(l, pooling, x, 1), 0);
-  add_top(b.Compute(Pool{Pool::Kind::kMax, pooling.windows()}, {x}), kLowest);
-  if (l.layer->tops.size() == 1) return;
-  const ValueId offsets = b.Emit(MaxPoolWithOffsets{pooling.windows()}, {x}, {DType::kF32, DType::kI64})[1];
-  add_top(b.CastTo(DType::kF32, b.Apply(Binary::Kind::kFloorDiv, offsets, b.SizeAt(x, 3))), -1);
+  if (l.layer->tops.size() == 1) return add_top(b.Compute(Pool{Pool::Kind::kMax, pooling.windows()}, {x}), kLowest);
+  const std::vector<ValueId> best = b.Emit(MaxPoolWithOffsets{pooling.windows()}, {x}, {DType::kF32, DType::kI64});
+  add_top(best[0], kLowest);
+  add_top(b.CastTo(DType::kF32, b.Apply(Binary::Kind::kFloorDiv, best[1], b.SizeAt(x, 3))), -1);
 }
 
 // One axis of a level of the pyramid: `bins` windows that adjoin, and the padding that they need.
