@@ -25,7 +25,7 @@ std::vector<Size> NewPyramid(double height, double width, double smallest_face, 
 }
 
 // What a detector does for each level, but for scaling the photo and picking the faces. Gives milliseconds.
-double Time(caffe::Net<float>& net, const std::vector<Size>& levels, const std::vector<float>& pixels) {
+double Time(caffe::Net<float>& net, const std::vector<Size>& levels) {
   caffe::Blob<float>& input = *net.input_blobs()[0];
   double milliseconds = 0;
   for (const Size& size : levels) {
@@ -34,7 +34,7 @@ double Time(caffe::Net<float>& net, const std::vector<Size>& levels, const std::
     input.Reshape(1, 3, size.first, size.second);
     net.Reshape();
     milliseconds += timer.MilliSeconds();
-    caffe::caffe_copy(input.count(), pixels.data(), input.mutable_cpu_data());
+    caffe::caffe_set(input.count(), 0.25F, input.mutable_cpu_data());
     timer.Start();
     net.Forward();
     milliseconds += timer.MilliSeconds();
@@ -62,9 +62,6 @@ int main(int argc, char** argv) {
 
   std::mt19937 random(1);
   std::uniform_real_distribution<double> about(0.8, 1.2);
-  const double most_side = 1.2 * width * kWindow / smallest_face + 10.0 * (photos + 2);
-  std::vector<float> pixels(static_cast<size_t>(3 * most_side * most_side));
-  caffe::caffe_rng_uniform(static_cast<int>(pixels.size()), -1.0F, 1.0F, pixels.data());
 
   std::set<Size> seen;
   std::vector<double> fresh;
@@ -73,8 +70,8 @@ int main(int argc, char** argv) {
   for (int photo = -2; photo < photos; ++photo) {  // The first two load the net.
     const double height = 0.75 * width * about(random);
     const std::vector<Size> levels = NewPyramid(height, width * about(random), smallest_face, seen);
-    const double first = Time(net, levels, pixels);
-    const double again = Time(net, levels, pixels);
+    const double first = Time(net, levels);
+    const double again = Time(net, levels);
     if (photo < 0) continue;
     fresh.push_back(first);
     warm.push_back(again);
