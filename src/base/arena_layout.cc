@@ -2,6 +2,7 @@
 
 #include <iterator>
 #include <map>
+#include <memory_resource>
 #include <set>
 #include <utility>
 
@@ -13,6 +14,8 @@ namespace {
 
 class Heap {
  public:
+  explicit Heap(std::pmr::memory_resource* memory) : gaps_(memory), by_size_(memory) {}
+
   // The smallest gap that fits; or else the heap grows, starting from a gap at its end.
   int64_t Take(int64_t bytes) {
     if (const auto best = by_size_.lower_bound({bytes, 0}); best != by_size_.end()) {
@@ -53,8 +56,8 @@ class Heap {
     return offset + bytes == end ? Remove(offset) : 0;
   }
 
-  std::map<int64_t, int64_t> gaps_;                // Offset to size.
-  std::set<std::pair<int64_t, int64_t>> by_size_;  // The same gaps, as size and offset.
+  std::pmr::map<int64_t, int64_t> gaps_;                // Offset to size.
+  std::pmr::set<std::pair<int64_t, int64_t>> by_size_;  // The same gaps, as size and offset.
   int64_t size_ = 0;
 };
 
@@ -63,8 +66,10 @@ int64_t Padded(const ArenaBlock& block) { return RoundUp(block.bytes + 1, kAlign
 }  // namespace
 
 int64_t LayOutArena(std::span<ArenaBlock> blocks) {
-  Heap heap;
-  std::multimap<int, const ArenaBlock*> live;  // By last step.
+  std::byte room[4096];
+  std::pmr::monotonic_buffer_resource memory(room, sizeof room);
+  Heap heap(&memory);
+  std::pmr::multimap<int, const ArenaBlock*> live(&memory);  // By last step.
   for (ArenaBlock& block : blocks) {
     for (; !live.empty() && live.begin()->first < block.first_step; live.erase(live.begin())) {
       heap.Give(live.begin()->second->offset, Padded(*live.begin()->second));

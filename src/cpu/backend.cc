@@ -32,11 +32,8 @@ class Compiler {
       WithContext(node.source->label, [&] { Add(node); });
     }
     for (const Chain& chain : chains_) Cut(chain);
-    std::vector<Step> steps;
-    for (Step& step : steps_) {
-      if (step.run) steps.push_back(std::move(step));
-    }
-    return steps;
+    std::erase_if(steps_, [](const Step& step) { return !step.run; });
+    return std::move(steps_);
   }
 
  private:
@@ -55,8 +52,8 @@ class Compiler {
       StepAt(node) = PortableStep(node);
       return;
     }
-    if (Step step = PortableStep(node); AccelerateWinograd(node, context_, step)) {
-      StepAt(node) = std::move(step);
+    if (std::optional<Step> step = WinogradStep(node, context_)) {
+      StepAt(node) = std::move(*step);
       return;
     }
     // Of two operands that end chains, the later is still in cache.
@@ -97,19 +94,21 @@ class Compiler {
     struct Best {
       double cycles = 0;
       size_t begin = 0;  // Of the last region.
+      std::optional<Region> last;
     };
     std::vector<Best> best(chain.size() + 1);
     for (size_t end = 1; end <= chain.size(); ++end) {
       for (size_t size = 1; size <= std::min(end, kMostRegionLayers); ++size) {
-        const double cycles = best[end - size].cycles + Region(chain.subspan(end - size, size), context_).cycles();
-        if (size == 1 || cycles <= best[end].cycles) best[end] = {cycles, end - size};
+        Region region(chain.subspan(end - size, size), context_);
+        const double cycles = best[end - size].cycles + region.cycles();
+        if (size == 1 || cycles <= best[end].cycles) best[end] = {cycles, end - size, std::move(region)};
       }
     }
     for (size_t end = chain.size(); end > 0; end = best[end].begin) {
       const auto layers = chain.subspan(best[end].begin, end - best[end].begin);
       const PlanNode& last = *layers.back()->nodes.back();
       const bool is_lone_pointwise = layers.size() == 1 && layers[0]->in_place;
-      StepAt(last) = is_lone_pointwise ? SingleNodeStep(last, context_) : Region(layers, context_).ToStep();
+      StepAt(last) = is_lone_pointwise ? SingleNodeStep(last, context_) : std::move(*best[end].last).ToStep();
     }
   }
 

@@ -2,6 +2,8 @@
 // op, these types and these shapes, it replaces `run` (and sets `scratch_bytes`) and returns true.
 #pragma once
 
+#include <optional>
+
 #include "cpu/context.h"
 
 namespace tl::cpu {
@@ -28,7 +30,7 @@ bool AccelerateMatMul(const PlanNode& node, const Context& context, Step& step);
 bool AccelerateRecurrent(const PlanNode& node, const Context& context, Step& step);
 
 // Goes before the layers, which would take any convolution.
-bool AccelerateWinograd(const PlanNode& node, const Context& context, Step& step);
+std::optional<Step> WinogradStep(const PlanNode& node, const Context& context);
 
 // The fastest step for a node that is not a layer of a region.
 Step SingleNodeStep(const PlanNode& node, const Context& context);

@@ -6,6 +6,9 @@ namespace tl::cpu {
 
 WeightCache::Key& WeightCache::Key::Add(const Tensor* constant) {
   if (constant == nullptr) return Add({0});
+  // Room for the usual key, which is built for each layer of each plan.
+  numbers_.reserve(40);
+  owners_.reserve(6);
   owners_.push_back(constant->owner);
   Add(*constant).Add({reinterpret_cast<intptr_t>(constant->data), constant->rank()});
   numbers_.insert(numbers_.end(), constant->shape.begin(), constant->shape.end());

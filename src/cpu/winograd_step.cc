@@ -65,6 +65,8 @@ class Winograd {
     return std::max(work, 0.13 * static_cast<double>(WeightBytes()));
   }
 
+  int64_t tile() const { return variant_->tile; }
+
   int64_t scratch_bytes() const {
     return 4 * points_ * (input_stride_ * (shared_ ? 1 : threads_) + output_stride_ * threads_);
   }
@@ -228,17 +230,16 @@ class Winograd {
 
 }  // namespace
 
-bool AccelerateWinograd(const PlanNode& node, const Context& context, Step& step) {
+std::optional<Step> WinogradStep(const PlanNode& node, const Context& context) {
   const auto* conv = node.op().As<Conv>();
-  if (conv == nullptr || context.strict_products || node.inputs[1]->dtype != DType::kF32) return false;
+  if (conv == nullptr || context.strict_products || node.inputs[1]->dtype != DType::kF32) return {};
   const std::optional<ProductOperands> operands = ConstantOperands(node);
-  if (!operands) return false;
+  if (!operands) return {};
   const ConvGeometry geometry = conv->Geometry(operands->input->shape, operands->weights->shape);
   for (const WindowAxis& axis : {geometry.rows, geometry.columns}) {
-    if (axis.kernel != 3 || axis.stride != 1 || axis.dilation != 1) return false;
+    if (axis.kernel != 3 || axis.stride != 1 || axis.dilation != 1) return {};
   }
-  if (geometry.groups != 1 || std::min(geometry.input_channels, geometry.output_channels) < kLeastChannels)
-    return false;
+  if (geometry.groups != 1 || std::min(geometry.input_channels, geometry.output_channels) < kLeastChannels) return {};
 
   // The direct way fuses with its neighbours, so it is given some credit.
   const int64_t pixels = operands->output->shape.Count(0, 3);
@@ -250,14 +251,18 @@ bool AccelerateWinograd(const PlanNode& node, const Context& context, Step& step
     if (candidate.cycles() >= least) continue;
     least = candidate.cycles();
     best = candidate;
-    step.name = fmt::format("Conv 3x3 (Winograd {0}x{0})", variant.tile);
   }
-  if (!best) return false;
+  if (!best) return {};
   best->Pack(*operands->weights, operands->bias, context);
+  Step step{.name = fmt::format("Conv 3x3 (Winograd {0}x{0})", best->tile()),
+            .source = node.source,
+            .inputs = node.inputs,
+            .outputs = node.outputs};
+  std::erase(step.inputs, nullptr);
   step.scratch_bytes = best->scratch_bytes();
   step.operations = 2 * operands->weights->count() * pixels;
   step.run = std::move(*best);
-  return true;
+  return step;
 }
 
 }  // namespace tl::cpu

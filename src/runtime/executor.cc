@@ -10,8 +10,9 @@ constexpr size_t kMaxBranches = 16;
 constexpr size_t kMaxSpareStages = 1024;
 
 void CheckRoom(const Tensor& destination, const TensorType& result, const Value& declared) {
-  Require(destination.bytes() >= result.bytes(), "output \"{}\" is {} and takes {} bytes, but its memory has {}",
-          declared.name, result.ToString(), result.bytes(), destination.bytes());
+  if (destination.bytes() >= result.bytes()) return;
+  Invalid("output \"{}\" is {} and takes {} bytes, but its memory has {}", declared.name, result.ToString(),
+          result.bytes(), destination.bytes());
 }
 
 void Point(Tensor& to, const Tensor& from) {

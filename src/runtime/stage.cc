@@ -1,6 +1,7 @@
 #include "runtime/stage.h"
 
 #include <algorithm>
+#include <memory_resource>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -12,8 +13,8 @@ namespace {
 // Infers shapes node by node, and folds what they make constant.
 class Specializer {
  public:
-  Specializer(const Graph& graph, const std::vector<Slot>& slots, Stage& stage)
-      : graph_(graph), slots_(slots), stage_(stage) {}
+  Specializer(const Graph& graph, const std::vector<Slot>& slots, Stage& stage, std::pmr::memory_resource* memory)
+      : graph_(graph), slots_(slots), stage_(stage), values_(memory) {}
 
   std::vector<PlanNode> Run(size_t first) {
     for (stage_.end = first; stage_.end < graph_.nodes.size(); ++stage_.end) {
@@ -33,22 +34,23 @@ class Specializer {
   // False if the node's shapes cannot be known yet.
   bool Add(const Node& source) {
     PlanNode node{&source};
+    node.inputs.reserve(source.inputs.size());
     for (const ValueId id : source.inputs) node.inputs.push_back(id == kNoValue ? nullptr : Find(id));
     for (const ValueId id : source.outputs) node.outputs.push_back(Create(id, graph_.values[id]));
-    const std::vector<const Tensor*> inputs(node.inputs.begin(), node.inputs.end());
-    const std::vector<Tensor*> outputs(node.outputs.begin(), node.outputs.end());
+    inputs_.assign(node.inputs.begin(), node.inputs.end());
+    outputs_.assign(node.outputs.begin(), node.outputs.end());
     const OpTraits& traits = source.op.traits();
     const auto is_constant = [](const PlanValue* value) { return value == nullptr || value->constant; };
     if (!traits.stateful && (traits.shapes_only || std::ranges::all_of(node.inputs, is_constant))) {
-      Fold(node, inputs);
+      Fold(node, inputs_);
       return true;
     }
     try {
-      if (!source.op.Infer(inputs, outputs)) return false;
+      if (!source.op.Infer(inputs_, outputs_)) return false;
     } catch (const ValueNeeded&) {
       return false;
     }
-    if (traits.stateful || std::ranges::any_of(outputs, [](const Tensor* output) { return output->count() > 0; })) {
+    if (traits.stateful || std::ranges::any_of(outputs_, [](const Tensor* output) { return output->count() > 0; })) {
       nodes_.push_back(std::move(node));
     } else {
       for (PlanValue* output : node.outputs) *output = {Tensor::Allocate(*output), true};
@@ -107,21 +109,26 @@ class Specializer {
   const Graph& graph_;
   const std::vector<Slot>& slots_;
   Stage& stage_;
-  std::unordered_map<ValueId, PlanValue*> values_;
+  std::pmr::unordered_map<ValueId, PlanValue*> values_;
   std::vector<PlanNode> nodes_;
+  std::vector<const Tensor*> inputs_;  // Of the node that is being added.
+  std::vector<Tensor*> outputs_;
 };
 
 // Decides where each value lives.
 class MemoryPlanner {
  public:
-  explicit MemoryPlanner(Stage& stage) : stage_(stage) {
+  MemoryPlanner(Stage& stage, std::pmr::memory_resource* memory)
+      : stage_(stage), outside_(memory), sources_(memory), block_of_(memory), blocks_(memory) {
     for (const auto& link : stage.imports) outside_.insert(link.value);
     for (const auto& link : stage.exports) outside_.insert(link.value);
   }
 
   void Run() {
     std::erase_if(stage_.steps, [&](const Step& step) { return step.view && Share(step.inputs[0], step.outputs[0]); });
-    std::vector<size_t> scratch_blocks;
+    stage_.scratch_offsets.reserve(stage_.steps.size());
+    stage_.in_arena.reserve(stage_.steps.size());
+    std::pmr::vector<size_t> scratch_blocks(blocks_.get_allocator());
     for (int index = 0; const Step& step : stage_.steps) {
       for (PlanValue* value : step.inputs) Touch(value, index);
       for (PlanValue* value : step.outputs) Touch(value, index);
@@ -172,19 +179,22 @@ class MemoryPlanner {
   }
 
   Stage& stage_;
-  std::unordered_set<const PlanValue*> outside_;
-  std::unordered_map<const PlanValue*, const PlanValue*> sources_;
-  std::unordered_map<const PlanValue*, size_t> block_of_;
-  std::vector<ArenaBlock> blocks_;
+  std::pmr::unordered_set<const PlanValue*> outside_;
+  std::pmr::unordered_map<const PlanValue*, const PlanValue*> sources_;
+  std::pmr::unordered_map<const PlanValue*, size_t> block_of_;
+  std::pmr::vector<ArenaBlock> blocks_;
 };
 
 }  // namespace
 
 std::unique_ptr<Stage> PlanStage(const Graph& graph, size_t first, const std::vector<Slot>& slots, Backend& backend) {
+  // Some programs bring a new shape to each run, so the tables of a small plan stay off the heap.
+  std::byte block[8192];
+  std::pmr::monotonic_buffer_resource memory(block, sizeof block);
   auto stage = std::make_unique<Stage>();
-  const std::vector<PlanNode> nodes = Specializer(graph, slots, *stage).Run(first);
+  const std::vector<PlanNode> nodes = Specializer(graph, slots, *stage, &memory).Run(first);
   if (!nodes.empty()) stage->steps = backend.Compile(nodes);
-  MemoryPlanner(*stage).Run();
+  MemoryPlanner(*stage, &memory).Run();
   return stage;
 }
 

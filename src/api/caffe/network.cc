@@ -10,6 +10,7 @@ Network::Network(Net net, std::string origin, const tl_caffe_host& host)
       origin_(std::move(origin)),
       host_(host),
       blobs_(net_.blobs.size() + net_.parameters.size()) {
+  net_.is_reshaped_first = true;
   std::string problems;
   for (const Layer& layer : net_.layers) {
     if (!layer.problem.empty()) problems += fmt::format("\n  {}: {}", layer.Label(), layer.problem);

@@ -24,6 +24,7 @@ double Traffic(int64_t bytes, int64_t working_set) {
 
 Region::Region(std::span<const LayerPtr> layers, const Context& context)
     : isa_(context.isa), threads_(context.pool.threads()) {
+  links_.reserve(layers.size() + 1);
   for (const LayerPtr& layer : layers) {
     const bool is_native = layer->encoding == NativeEncoding(layer->input->dtype);
     const bool needs_copy = links_.empty() ? !is_native || layer->needs_padding() || layer->reads_past_end

@@ -87,6 +87,9 @@ struct Net {
   // Set by CopyWeights. A layer whose essential parameters then have no values, and would be random or all zero, is
   // refused when it is lowered.
   bool expects_weights = false;
+
+  // The caller calls Reshape for each new size of the feeds, so a module need not check them again.
+  bool is_reshaped_first = false;
 };
 
 Net NetFromText(std::string_view prototxt, const State& state = {});

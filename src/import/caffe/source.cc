@@ -219,7 +219,7 @@ class NetSource final : public Source {
     for (const int blob : route->feeds) {
       const int rank = net_->blobs[blob].size.shape.rank();
       ValueId id = builder.AddInput(Declared(blob));
-      if (IsFed(blob) && net_->layers[net_->blobs[blob].producer].type != "Input") {
+      if (!net_->is_reshaped_first && IsFed(blob) && net_->layers[net_->blobs[blob].producer].type != "Input") {
         const FromShapes fitted{[rank](std::vector<Shape> shapes) { return AsTensor(WithRank(shapes[0], rank)); }};
         id = builder.Compute(tl::Reshape{}, {id, builder.Compute(fitted, {id}, DType::kI64)});
       }
@@ -227,7 +227,7 @@ class NetSource final : public Source {
     }
     std::vector<ValueId> used;
     for (const int blob : route->used_feeds) used.push_back(feeds[blob].id);
-    if (used.empty()) return feeds;
+    if (used.empty() || net_->is_reshaped_first) return feeds;
     // The check gives a feed the shape that it has, which costs nothing and keeps the check in the graph.
     const FromShapes check{[net = net_, route](const std::vector<Shape>& shapes) {
       CheckSizes(*net, *route, shapes);
