@@ -127,6 +127,11 @@ double Product::cost() const {
          (2 + step * static_cast<double>(words_ * TapCount()));
 }
 
+double Product::cost_of_full_lanes() const {
+  return cost() * static_cast<double>(filter_.channels.size) /
+         static_cast<double>(RoundUp(filter_.channels.size, lanes_));
+}
+
 void Product::Multiply(PanelTask& task, const std::byte* packed, Share share) const {
   task.taps.rows = run_ == 0 ? 0 : filter_.rows.size;
   task.taps.columns = filter_.joined ? 1 : filter_.columns.size;

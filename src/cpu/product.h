@@ -77,6 +77,7 @@ class Product {
 
   // Cycles for one pixel, roughly.
   double cost() const;
+  double cost_of_full_lanes() const;  // If no lane idled.
 
   int64_t packed_bytes() const { return (panels_ - 1) * PanelBytes(0) + PanelBytes(panels_ - 1); }
 

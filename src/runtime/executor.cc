@@ -9,6 +9,8 @@ namespace {
 constexpr size_t kMaxBranches = 16;
 constexpr size_t kMaxSpareStages = 1024;
 
+constexpr int64_t kMostSpareBytes = 16 << 20;
+
 void CheckRoom(const Tensor& destination, const TensorType& result, const Value& declared) {
   if (destination.bytes() >= result.bytes()) return;
   Invalid("output \"{}\" is {} and takes {} bytes, but its memory has {}", declared.name, result.ToString(),
@@ -130,7 +132,13 @@ Executor::Branch& Executor::Follow(std::list<Branch>& branches, size_t first_nod
 }
 
 void Executor::Bind(const Stage& stage) {
-  std::byte* arena = arena_.Reserve(stage.arena_bytes);
+  // Inputs that have grown once will again. Room that stays untouched costs less than touching a new arena each time.
+  if (stage.arena_bytes > arena_bytes_) {
+    const int64_t spare = std::exchange(arena_bytes_, -1) > 0 ? std::min(stage.arena_bytes / 2, kMostSpareBytes) : 0;
+    arena_.Reserve(stage.arena_bytes + spare);
+    arena_bytes_ = stage.arena_bytes + spare;
+  }
+  std::byte* arena = arena_.data();
   for (const auto& [value, offset] : stage.in_arena) value->data = arena + offset;
   for (const auto& [value, id] : stage.imports) value->data = slots_[id].data;
   for (const auto& [value, id] : stage.exports) {

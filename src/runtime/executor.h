@@ -49,6 +49,7 @@ class Executor {
   std::vector<Slot> slots_;
   std::vector<Tensor> results_;
   Buffer arena_;
+  int64_t arena_bytes_ = -1;
 
   std::list<Branch> roots_;
   std::list<Branch> retired_;  // Kept through one more run, so that new stages find the packed weights.

@@ -113,7 +113,12 @@ void AddColumns(ColumnPart part_at, int64_t width, Isa isa, std::vector<ConvPart
   int64_t best = 1;
   const int64_t most = first.filter.joined ? std::min(width, kMostFoldedChannels / first.filter.channels.size) : 0;
   for (int64_t pixels = std::max<int64_t>(2, period); pixels <= most; pixels += period) {
-    const double folded = cost(Outline(part_at, 0, pixels)) * static_cast<double>(CeilDiv(width, pixels));
+    const ConvPart outline = Outline(part_at, 0, pixels);
+    const Product product(isa, outline.operands, outline.filter);
+    // With full lanes, each pixel more only adds zeros to multiply. Bytes may yet change to a cheaper encoding.
+    const double at_best = product.cost_of_full_lanes() * static_cast<double>(width) / static_cast<double>(pixels);
+    if (at_best >= 0.9 * least && outline.operands.weights->dtype == DType::kF32) break;
+    const double folded = product.cost() * static_cast<double>(CeilDiv(width, pixels));
     if (folded >= 0.9 * least) continue;
     least = folded;
     best = pixels;
