@@ -19,13 +19,16 @@ Finishing::Finishing(const TensorType& output, const Clamp& clamp) {
   if (output.dtype == DType::kF32) return;
   const QuantizedRange range = QuantizedRange::Of(output, clamp);
   for (const Encoding encoding : {Encoding::kFloat, Encoding::kInt16, Encoding::kUnsigned, Encoding::kSigned}) {
-    by_encoding_[static_cast<size_t>(encoding)] = {
-        true,
-        encoding,
-        static_cast<float>(range.low - range.zero_point),
-        static_cast<float>(range.high - range.zero_point),
-        range.zero_point + (encoding == NativeEncoding(output.dtype) ? 0 : 128),
-        output.dtype == DType::kI16};
+    Finish& finish = by_encoding_[static_cast<size_t>(encoding)];
+    finish = {true,
+              encoding,
+              static_cast<float>(range.low - range.zero_point),
+              static_cast<float>(range.high - range.zero_point),
+              range.zero_point + (encoding == NativeEncoding(output.dtype) ? 0 : 128),
+              output.dtype == DType::kI16};
+    finish.low_steps = static_cast<int16_t>(range.low - range.zero_point);
+    finish.span = static_cast<uint8_t>(std::max(0, range.high - range.low));
+    finish.low_byte = static_cast<uint8_t>(finish.low_steps + finish.zero_point);
   }
 }
 

@@ -45,6 +45,11 @@ struct Finish {
   int32_t zero_point = 0;  // Of the byte encodings.
   bool wide = false;       // The output is an int16 tensor: see QuantizedHeader.
   bool sums = false;       // A quantised product gives its int32 sums as they are, in the place of floats.
+
+  // The range of an 8-bit tensor again, as integers.
+  int16_t low_steps = 0;
+  uint8_t span = 0;      // high - low
+  uint8_t low_byte = 0;  // `low` in a byte encoding.
 };
 
 // Packed weights begin with this many arrays of four bytes for each channel. Each kernel says what they hold.
@@ -106,13 +111,14 @@ struct IntegerProductKernels {
   void (*multiply)(const PanelTask& task);
 
   // For each of the task's pixels, `factor` times the sum of its taps, each of `bytes` unsigned bytes.
+  // `sums` has room for a multiple of four pixels.
   void (*sum_pixels)(const PanelTask& task, ptrdiff_t bytes, int32_t factor, int32_t* sums);
 };
 TL_DECLARE_DOT_KERNELS(IntegerProductKernels);
 
 // Rows of a depthwise convolution, from floats, unsigned bytes or int16. For each vector of channels the weights have a
-// header, as a panel has, and then each tap, as floats or as int32. The input is read in whole vectors, even past the
-// last channel.
+// header, as a panel has, and then each tap, as floats or as int32; for bytes, see below. The input is read in whole
+// vectors, even past the last channel.
 struct DepthwiseTask {
   Grid input;
   Grid output;
@@ -122,6 +128,10 @@ struct DepthwiseTask {
   Taps taps;
   const std::byte* weights = nullptr;
   Finish finish;
+
+  // For bytes.
+  const ptrdiff_t* tap_offsets = nullptr;  // Null for a 3x3 kernel that slides down one or two of its rows at a time.
+  int32_t weight_offset = 0;               // What the packed bytes are above the weights.
 };
 
 struct DepthwiseKernels {
@@ -129,7 +139,16 @@ struct DepthwiseKernels {
   void (*run)(const DepthwiseTask& task);
 };
 struct FloatDepthwiseKernels : DepthwiseKernels {};
-struct IntegerDepthwiseKernels : DepthwiseKernels {};
+
+// The weights for a vector of bytes are arrays of a word for each channel: the bias, the scale, and then `group_words`
+// for each group of four taps, as int8 or as int16. An array has four quarters, which take four channels each in turn.
+inline constexpr int kByteHeaderArrays = 2;
+
+struct IntegerDepthwiseKernels {
+  DepthwiseKernels bytes;
+  DepthwiseKernels int16;
+  int group_words;
+};
 TL_DECLARE_KERNELS(FloatDepthwiseKernels);
 TL_DECLARE_DOT_KERNELS(IntegerDepthwiseKernels);
 

@@ -30,6 +30,19 @@ bool SuitsInt16(const ProductOperands& operands, const Filter& filter, int64_t l
   return OffsetAsInt8(*operands.weights) != 0 && CeilDiv(filter.channels.size, lanes) * terms <= 64;
 }
 
+// The kernels round before they clamp. Only an absurd scale can take a result out of int32.
+bool StepsFitInt32(const ProductOperands& operands) {
+  const auto& [input, weights, bias, output] = operands;
+  const double scale = double{input->scale()} * std::ranges::max(weights->quantization->scales) / output->scale();
+  if (scale < 0.9) return true;
+  const int64_t terms = weights->count() / std::max<int64_t>(1, output->shape.back());
+  int64_t most_bias = 0;
+  if (bias != nullptr && bias->data == nullptr) return false;
+  for (int64_t i = 0; bias != nullptr && i < bias->count(); ++i)
+    most_bias = std::max(most_bias, std::abs(bias->IntegerAt(i)));
+  return scale * (255.0 * 255.0 * static_cast<double>(terms) + static_cast<double>(most_bias)) < 2e9;
+}
+
 int64_t ChoosePanelVectors(int64_t vectors, int64_t most, int64_t vector_bytes) {
   while (most > 2 && most * vector_bytes > kMostPanelBytes) --most;
   // A last panel of one vector loads more than it multiplies.
@@ -48,7 +61,7 @@ bool Product::Supports(const ProductOperands& operands) {
   if (std::ranges::count(zero_points, zero_points[0]) != std::ssize(zero_points)) return false;
   if (input == DType::kF32) return operands.output->dtype == DType::kF32;
   return Is8Bit(input) && Is8Bit(operands.output->dtype) &&
-         (operands.bias == nullptr || operands.bias->dtype == DType::kI32);
+         (operands.bias == nullptr || operands.bias->dtype == DType::kI32) && StepsFitInt32(operands);
 }
 
 bool Product::SupportsInt16(const ProductOperands& operands, bool by_channel) {

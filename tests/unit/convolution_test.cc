@@ -126,6 +126,27 @@ TEST_P(Layers, Depthwise) {
   }
 }
 
+TEST_P(Layers, DepthwiseOfThreeByThree) {
+  for (int i = 0; i < 40; ++i) {
+    const Shape input{1, RandomInt(3, 20), RandomInt(3, 12), RandomInt(2, 150)};
+    const Shape weights{1, 3, 3, input[3]};
+    CheckOp({.name = fmt::format("{}", input),
+             .op = Conv{AnyWindow(), AnyWindow(), Conv::Layout::k1HWO, AnyClamp()},
+             .inputs = {Input(input), Constant(Weights(weights, 3)), Bias(weights[3])},
+             .outputs = {Output()},
+             .tolerance = tolerance()});
+  }
+}
+
+TEST(Int8Products, StepsBeyondInt32Saturate) {
+  for (const float step : {1e-3F, 1e-9F}) {
+    CheckOp({.op = Dense{},
+             .inputs = {Quantized(Random(DType::kI8, {9, 40}), 1, 3),
+                        Constant(Quantized(Random(DType::kI8, {70, 40}), 1, 0))},
+             .outputs = {Like(DType::kI8, step, -5)}});
+  }
+}
+
 TEST_P(Layers, TransposedConv) {
   for (int i = 0; i < 30; ++i) {
     const Shape input{RandomInt(1, 2), RandomInt(1, 8), RandomInt(1, 11), RandomInt(1, 30)};

@@ -1,31 +1,20 @@
+#include "cpu/dot/integer_steps.h"
 #include "cpu/simd/product_tile.h"
 
 TL_BEGIN_KERNELS
 
-#ifdef TL_EXTRA_INSTRUCTIONS
-constexpr Encoding kInput = Encoding::kUnsigned;
-
-HWY_INLINE IntVector DotProduct(IntVector x, IntVector w, IntVector sum) {
-#if HWY_ARCH_ARM
-  static_assert(kWeightByteBias == 128);
-  // Not the intrinsic: GCC drops the tokens after a pragma that enables it from within a macro.
-  asm(".arch_extension dotprod\n\tudot %0.4s, %1.16b, %2.16b" : "+w"(sum.raw) : "w"(x.raw), "w"(w.raw));
-  return sum;
-#elif HWY_TARGET == HWY_AVX2
-  return IntVector{_mm256_dpbusd_avx_epi32(sum.raw, x.raw, w.raw)};
-#else
-  return IntVector{_mm512_dpbusd_epi32(sum.raw, x.raw, w.raw)};
-#endif
+// Puts the lanes that a Narrower has dealt among the blocks back in order.
+HWY_INLINE ByteVector InOrder(ByteVector narrowed) {
+  if constexpr (kLanes == 4) return narrowed;
+  constexpr int kBlocks = kLanes / 4;
+  alignas(kVectorBytes) static constexpr auto kOrder = [] {
+    std::array<int32_t, kLanes> order{};
+    for (int i = 0; i < kLanes; ++i) order[i] = i % kBlocks * 4 + i / kBlocks;
+    return order;
+  }();
+  const auto order = hn::IndicesFromVec(IntTag(), hn::Load(IntTag(), kOrder.data()));
+  return hn::BitCast(ByteTag(), hn::TableLookupLanes(hn::BitCast(IntTag(), narrowed), order));
 }
-#else
-// The byte products of these instruction sets saturate, so the operands are widened, once, before the loop.
-constexpr Encoding kInput = Encoding::kInt16;
-
-HWY_INLINE IntVector DotProduct(IntVector x, IntVector w, IntVector sum) {
-  const hn::Repartition<int16_t, IntTag> halves;
-  return hn::Add(sum, hn::WidenMulPairwiseAdd(IntTag(), hn::BitCast(halves, x), hn::BitCast(halves, w)));
-}
-#endif
 
 struct IntegerArithmetic {
   using Tag = IntTag;
@@ -58,8 +47,8 @@ struct IntegerArithmetic {
     } else {
       if (task.finish.wide) return RequantizeWide(task, count, tile, outputs);
     }
-    if (task.finish.encoding == Encoding::kInt16) return Requantize<Encoding::kInt16>(task, count, tile, outputs);
-    Requantize<Encoding::kUnsigned>(task, count, tile, outputs);
+    if (task.finish.encoding == Encoding::kInt16) return Requantize<Encoding::kInt16>(task, tile, outputs);
+    Requantize<Encoding::kUnsigned>(task, tile, outputs);
   }
 
   template <class T>
@@ -80,27 +69,38 @@ struct IntegerArithmetic {
     IntVector sums[T::kPixels * T::kVectors];
     TL_UNROLL
     for (int i = 0; i < T::kPixels * T::kVectors; ++i) sums[i] = tile.sums[i / T::kVectors][i % T::kVectors];
-    for (ptrdiff_t i = 0; i < std::min<ptrdiff_t>(count, T::kPixels); ++i) {
-      for (int v = 0; v < T::kVectors; ++v) {
-        StoreWide(sums[i * T::kVectors + v], T::Header(task, 1, v), T::Header(task, 2, v), task.finish,
-                  outputs[i] + 2 * v * kLanes, T::Channels(task, v));
-      }
+    for (int v = 0; v < T::kVectors; ++v) {
+      const Widener widener(task.finish, T::Header(task, 1, v), T::Header(task, 2, v));
+      for (ptrdiff_t i = 0; i < std::min<ptrdiff_t>(count, T::kPixels); ++i)
+        widener.Store(sums[i * T::kVectors + v], outputs[i] + 2 * v * kLanes, T::Channels(task, v));
     }
   }
 
+  // kUnsigned stands for both byte encodings. Past `count` the tile repeats its last pixel, which is stored again.
   template <Encoding kEncoding, class T>
-  static HWY_INLINE void Requantize(const PanelTask& task, ptrdiff_t count, T& tile, std::byte* const* outputs) {
-    const Finisher finisher(task.finish);
-    FloatVector scales[T::kVectors];
+  static HWY_INLINE void Requantize(const PanelTask& task, T& tile, std::byte* const* outputs) {
+    constexpr int kVectors = T::kVectors;
+    const Narrower narrower(task.finish);
+    const ptrdiff_t channels = task.channels;
+    FloatVector scales[kVectors];
     TL_UNROLL
-    for (int v = 0; v < T::kVectors; ++v) scales[v] = LoadFrom(FloatTag(), T::Header(task, 1, v));
+    for (int v = 0; v < kVectors; ++v) scales[v] = LoadFrom(FloatTag(), T::Header(task, 1, v));
     TL_UNROLL
     for (int i = 0; i < T::kPixels; ++i) {
-      if (i >= count) break;
+      IntVector steps[4];
       TL_UNROLL
-      for (int v = 0; v < T::kVectors; ++v) {
-        finisher.StoreSteps<kEncoding>(hn::Mul(hn::ConvertTo(FloatTag(), tile.sums[i][v]), scales[v]),
-                                       outputs[i] + v * kLanes * SizeOf(kEncoding), T::Channels(task, v));
+      for (int v = 0; v < 4; ++v)
+        steps[v] = v < kVectors ? RoundSteps(tile.sums[i][v], scales[v]) : steps[v - kVectors];
+      if constexpr (kEncoding == Encoding::kInt16 && kVectors <= 2) {
+        const hn::CappedTag<int16_t, kVectors * kLanes> d;
+        StoreUpTo(hn::ResizeBitCast(d, narrower.Shorts(steps[0], steps[1])), d, outputs[i], channels);
+      } else if constexpr (kEncoding == Encoding::kInt16) {
+        StoreUpTo(narrower.Shorts(steps[0], steps[1]), ShortTag(), outputs[i], 2 * kLanes);
+        StoreUpTo(narrower.Shorts(steps[2], steps[3]), ShortTag(), outputs[i] + kVectorBytes, channels - 2 * kLanes);
+      } else {
+        const hn::CappedTag<uint8_t, (kVectors == 3 ? 4 : kVectors) * kLanes> d;
+        const ByteVector bytes = InOrder(narrower.Bytes(narrower.AboveLow(steps[0], steps[1], steps[2], steps[3])));
+        StoreUpTo(hn::ResizeBitCast(d, bytes), d, outputs[i], channels);
       }
     }
   }
@@ -127,25 +127,49 @@ struct IntegerArithmetic {
   }
 };
 
-void SumPixels(const PanelTask& task, ptrdiff_t bytes, int32_t factor, int32_t* sums) {
-  const hn::ScalableTag<uint8_t> d;
-  const hn::Repartition<uint64_t, decltype(d)> wide;
+template <class V>
+HWY_INLINE hn::Vec128<int32_t> AddBlocks(V v) {
+  if constexpr (sizeof(V) == 16) {
+    return v;
+  } else {
+    const hn::Half<hn::DFromV<V>> half;
+    return AddBlocks(hn::Add(hn::LowerHalf(half, v), hn::UpperHalf(half, v)));
+  }
+}
+
+// Four pixels at a time, so that they share the sum across lanes.
+HWY_FLATTEN void SumPixels(const PanelTask& given, ptrdiff_t bytes, int32_t factor, int32_t* sums) {
+  constexpr int kPixels = 4;
+  const PanelTask task = given;
+  const IntTag d;
+  const hn::Full128<int32_t> block;
+  const ptrdiff_t whole_bytes = (bytes - 1) / kVectorBytes * kVectorBytes;
+  const IntVector ones = hn::Set(d, 0x01010101);
   PixelCursor cursor(task);
-  for (ptrdiff_t i = 0; i < task.count; ++i) {
-    const std::byte* input[1];
-    std::byte* output[1];
-    cursor.Take(1, input, output);
-    auto sum = hn::Zero(wide);
+  for (ptrdiff_t first = 0; first < task.count; first += kPixels) {
+    const std::byte* inputs[kPixels];
+    std::byte* outputs[kPixels];
+    cursor.Take(task.count - first, inputs, outputs);
+    IntVector parts[kPixels] = {hn::Zero(d), hn::Zero(d), hn::Zero(d), hn::Zero(d)};
     for (ptrdiff_t row = 0; row < task.taps.rows; ++row) {
       for (ptrdiff_t column = 0; column < task.taps.columns; ++column) {
-        const std::byte* run = input[0] + row * task.taps.row_stride + column * task.taps.column_stride;
-        ptrdiff_t at = 0;
-        for (; at + kVectorBytes < bytes; at += kVectorBytes) sum = hn::Add(sum, hn::SumsOf8(LoadFrom(d, run + at)));
-        const auto last = hn::LoadN(d, reinterpret_cast<const uint8_t*>(run + at), static_cast<size_t>(bytes - at));
-        sum = hn::Add(sum, hn::SumsOf8(last));
+        const ptrdiff_t run = row * task.taps.row_stride + column * task.taps.column_stride;
+        for (ptrdiff_t at = run; at < run + whole_bytes; at += kVectorBytes) {
+          TL_UNROLL
+          for (int i = 0; i < kPixels; ++i) parts[i] = DotProduct(LoadFrom(d, inputs[i] + at), ones, parts[i]);
+        }
+        TL_UNROLL
+        for (int i = 0; i < kPixels; ++i) {
+          const auto* rest = reinterpret_cast<const uint8_t*>(inputs[i] + run + whole_bytes);
+          const ByteVector last = hn::LoadN(ByteTag(), rest, static_cast<size_t>(bytes - whole_bytes));
+          parts[i] = DotProduct(hn::BitCast(d, last), ones, parts[i]);
+        }
       }
     }
-    sums[i] = static_cast<int32_t>(hn::ReduceSum(wide, sum) * static_cast<uint64_t>(factor));
+    const auto fold = [&](IntVector a, IntVector b)
+                          HWY_ATTR { return hn::Add(hn::InterleaveLower(d, a, b), hn::InterleaveUpper(d, a, b)); };
+    const auto totals = AddBlocks(fold(fold(parts[0], parts[2]), fold(parts[1], parts[3])));
+    hn::StoreU(hn::Mul(totals, hn::Set(block, factor)), block, sums + first);
   }
 }
 

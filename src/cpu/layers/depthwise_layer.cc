@@ -1,6 +1,7 @@
 #include <cstring>
 
 #include "base/checked.h"
+#include "cpu/layers/byte_depthwise_layer.h"
 #include "cpu/layers/conv_parts.h"
 #include "cpu/layers/layer.h"
 #include "cpu/weight_cache.h"
@@ -11,9 +12,10 @@ namespace {
 
 const DepthwiseKernels& KernelsFor(DType dtype, Isa isa) {
   if (dtype == DType::kF32) return SelectFloatDepthwiseKernels(isa);
-  return SelectIntegerDepthwiseKernels(isa);
+  return SelectIntegerDepthwiseKernels(isa).int16;
 }
 
+// For float32 and int16.
 class DepthwiseLayer final : public Layer {
  public:
   DepthwiseLayer(const PlanNode& node, const Conv& conv, const ConvGeometry& geometry, const ProductOperands& operands,
@@ -30,9 +32,7 @@ class DepthwiseLayer final : public Layer {
     name = "Depthwise " + Describe(geometry.rows, geometry.columns);
     rows = Reach::Of(geometry.rows);
     columns = Reach::Of(geometry.columns);
-    if (encoding == Encoding::kSigned) encoding = Encoding::kUnsigned;
     reads_past_end = geometry.output_channels % kernels_.lanes != 0;
-    writes_any_encoding = Is8Bit(output->dtype);
     row_cycles =
         static_cast<double>(CeilDiv(output_shape.width, fold_) * vectors_) * (2 + 0.6 * static_cast<double>(taps_));
     weight_bytes = vectors_ * VectorBytes();
@@ -237,6 +237,7 @@ LayerPtr MakeDepthwiseLayer(const PlanNode& node, const Context& context) {
   if (geometry.groups != geometry.input_channels || geometry.groups != geometry.output_channels) return nullptr;
   if (geometry.groups == 1) return nullptr;  // One channel does better as a plain convolution.
   if (!HasModestPadding(geometry.rows) || !HasModestPadding(geometry.columns)) return nullptr;
+  if (Is8Bit(operands->input->dtype)) return MakeByteDepthwiseLayer(node, geometry, *operands, context);
   return std::make_shared<DepthwiseLayer>(node, *conv, geometry, *operands, context);
 }
 

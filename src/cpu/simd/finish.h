@@ -23,7 +23,7 @@ HWY_NOINLINE void StorePartOutOfLine(hn::Vec<D> v, D d, hn::TFromD<D>* to, size_
 template <class D>
 HWY_INLINE void StoreUpTo(hn::Vec<D> v, D d, std::byte* to, ptrdiff_t count) {
   auto* lanes = reinterpret_cast<hn::TFromD<D>*>(to);
-  if (HWY_LIKELY(count >= kLanes)) {
+  if (HWY_LIKELY(count >= static_cast<ptrdiff_t>(hn::MaxLanes(D())))) {
     hn::StoreU(v, d, lanes);
   } else if constexpr (kMasksAreFree) {
     hn::BlendedStore(v, hn::FirstN(d, static_cast<size_t>(count)), d, lanes);
@@ -49,21 +49,14 @@ class Finisher {
     StoreUpTo(Clamped(x), FloatTag(), to, count);
   }
 
-  // kUnsigned stands for both byte encodings: they differ only in the zero point.
-  template <Encoding kEncoding>
-  HWY_INLINE void StoreSteps(FloatVector steps, std::byte* to, ptrdiff_t count) const {
+  HWY_INLINE void StoreBytes(FloatVector steps, std::byte* to, ptrdiff_t count) const {
     // Adding 1.5 * 2^23 rounds to even and leaves the integer in the low bits.
     const FloatVector shift = hn::Set(FloatTag(), 0x1.8p23F);
     const FloatVector shifted = hn::Add(Clamped(steps), shift);
     const hn::RebindToUnsigned<IntTag> words;
-    if constexpr (kEncoding == Encoding::kInt16) {
-      const hn::Rebind<uint16_t, IntTag> halves;
-      StoreUpTo(hn::TruncateTo(halves, hn::BitCast(words, shifted)), halves, to, count);
-    } else {
-      const hn::Rebind<uint8_t, IntTag> bytes;
-      const auto stored = hn::Add(hn::BitCast(words, shifted), hn::BitCast(words, zero_point_));
-      StoreUpTo(hn::TruncateTo(bytes, stored), bytes, to, count);
-    }
+    const hn::Rebind<uint8_t, IntTag> bytes;
+    const auto stored = hn::Add(hn::BitCast(words, shifted), hn::BitCast(words, zero_point_));
+    StoreUpTo(hn::TruncateTo(bytes, stored), bytes, to, count);
   }
 
  private:
@@ -73,23 +66,5 @@ class Finisher {
   FloatVector high_;
   IntVector zero_point_;
 };
-
-// (sums + bias) * scale as int16, with halves rounded up. Doubles hold each step exactly.
-[[maybe_unused]] HWY_NOINLINE void StoreWide(IntVector sums, const std::byte* scales, const std::byte* biases,
-                                             const Finish& finish, std::byte* to, ptrdiff_t count) {
-  const hn::Repartition<double, FloatTag> wide;
-  const hn::Half<IntTag> half;
-  const auto finished = [&](auto part, ptrdiff_t offset) HWY_ATTR {
-    const hn::Half<FloatTag> floats;
-    const auto total = hn::Add(hn::PromoteTo(wide, part), hn::PromoteTo(wide, LoadFrom(floats, biases + offset)));
-    const auto steps = hn::Mul(total, hn::PromoteTo(wide, LoadFrom(floats, scales + offset)));
-    const auto bounded = hn::Clamp(steps, hn::Set(wide, finish.low), hn::Set(wide, finish.high));
-    return hn::DemoteInRangeTo(half, hn::Floor(hn::Add(bounded, hn::Set(wide, 0.5))));
-  };
-  const IntVector steps = hn::Combine(IntTag(), finished(hn::UpperHalf(half, sums), kVectorBytes / 2),
-                                      finished(hn::LowerHalf(half, sums), 0));
-  const hn::Rebind<int16_t, IntTag> halves;
-  StoreUpTo(hn::DemoteTo(halves, steps), halves, to, count);
-}
 
 TL_END_KERNELS

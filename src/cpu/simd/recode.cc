@@ -57,7 +57,7 @@ void Quantize(const float* x, DynamicScale scale, uint8_t* y, ptrdiff_t count) {
     const ptrdiff_t rest = count - i;
     const FloatVector real = HWY_LIKELY(rest >= kLanes) ? hn::LoadU(FloatTag(), x + i)
                                                         : hn::LoadN(FloatTag(), x + i, static_cast<size_t>(rest));
-    finisher.StoreSteps<Encoding::kUnsigned>(hn::Mul(real, inverse), reinterpret_cast<std::byte*>(y + i), rest);
+    finisher.StoreBytes(hn::Mul(real, inverse), reinterpret_cast<std::byte*>(y + i), rest);
   }
 }
 

@@ -55,7 +55,7 @@ void MixFloats(const float* a, const float* b, float weight, float* y, int64_t c
   ForEachVector(count, [=](auto d, int64_t at) HWY_ATTR { hn::StoreU(Mix(d, a + at, b + at, weight), d, y + at); });
 }
 
-void MixBytes(const float* a, const float* b, float weight, uint8_t* y, int64_t count, uint8_t flip) {
+HWY_FLATTEN void MixBytes(const float* a, const float* b, float weight, uint8_t* y, int64_t count, uint8_t flip) {
   const auto rounded = [=](auto d, int64_t at) HWY_ATTR {
     return hn::ConvertInRangeTo(hn::Rebind<int32_t, decltype(d)>(),
                                 hn::Add(Mix(d, a + at, b + at, weight), hn::Set(d, 0.5F)));
