@@ -6,6 +6,7 @@
 #include "tensorflow/cc/client/client_session.h"
 #include "tensorflow/cc/ops/standard_ops.h"
 #include "tensorflow/cc/saved_model/loader.h"
+#include "tensorflow/core/framework/tensor_testutil.h"
 #include "tensorflow/core/util/tensor_bundle/tensor_bundle.h"
 
 namespace {
@@ -182,6 +183,8 @@ TEST(Ops, TakeLiteralsAttributesAndLists) {
   const Split halves(root, 0, a, 2);
   EXPECT_EQ(Evaluate(root, Concat(root, {halves[1], halves[0]}, 1)), "[-1 0 3 2]");
   EXPECT_EQ(Evaluate(root, AddN(root, halves.output)), "[2 2]");
+  EXPECT_EQ(Evaluate(root, Stack(root, {Abs(root, -1), Const(root, 2), 3})), "1 2 3");
+  EXPECT_EQ(Evaluate(root, Identity(root, test::AsTensor<int>({1, 2}, {2, 1}))), "[1][2]");
   EXPECT_EQ(Evaluate(root, TopK(root, {1, 9, 5}, 2).indices), "1 2");
   const auto ones = Const(root, 1.F, {1, 2, 2, 1});
   EXPECT_EQ(Evaluate(root, Conv2D(root, ones, Const(root, 1.F, {2, 2, 1, 1}), {1, 1, 1, 1}, "VALID")), "[[[4]]]");

@@ -4,13 +4,17 @@
 #include <algorithm>
 #include <chrono>
 #include <complex>
+#include <deque>
 #include <fstream>
 #include <functional>
 #include <iomanip>
 #include <limits>
+#include <list>
 #include <locale>
 #include <map>
 #include <memory>
+#include <numeric>
+#include <queue>
 #include <set>
 #include <unordered_map>
 #include <unordered_set>

@@ -140,7 +140,9 @@ class InputList {
  public:
   InputList(const OutputList& outputs) : inputs_(outputs.begin(), outputs.end()) {}
   InputList(const std::initializer_list<Input>& inputs) : inputs_(inputs) {}
-  InputList(const std::initializer_list<Output>& outputs) : inputs_(outputs.begin(), outputs.end()) {}
+  // A template, so that braces around wrappers do not match it too.
+  template <class T, class = typename std::enable_if<std::is_same<T, Output>::value>::type>
+  InputList(const std::initializer_list<T>& outputs) : inputs_(outputs.begin(), outputs.end()) {}
   InputList(const gtl::ArraySlice<Input>& inputs) : inputs_(inputs.begin(), inputs.end()) {}
 
   std::vector<Input>::const_iterator begin() const { return inputs_.begin(); }

@@ -25,7 +25,6 @@ TL_MULTI_OP(TensorArray, TensorArrayV3, (Input, size)(Type, dtype), (Output, han
       (ElementShape, Shape)(DynamicSize, Bool)(ClearAfterRead, Bool)(IdenticalElementShapes, Bool)
       (TensorArrayName, String))
 TL_OP(TensorArrayWrite, TensorArrayWriteV3, (Input, handle)(Input, index)(Input, value)(Input, flow_in), flow_out, )
-TL_LIST_OP(Unstage, , (Types, dtypes), values, (Capacity, Int)(MemoryLimit, Int)(Container, String)(SharedName, String))
 // clang-format on
 
 }  // namespace ops

@@ -3,8 +3,17 @@
 #ifndef TENSORFLOW_CORE_PUBLIC_SESSION_H_
 #define TENSORFLOW_CORE_PUBLIC_SESSION_H_
 
+// Programs count on getting these from here.
 #include <atomic>
+#include <cassert>
+#include <cfloat>
+#include <climits>
+#include <deque>
 #include <fstream>
+#include <iomanip>
+#include <list>
+#include <numeric>
+#include <queue>
 #include <set>
 #include <unordered_map>
 #include <unordered_set>
