@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/file.h"
+#include "base/folder.h"
 #include "graph/op.h"
 
 namespace tl {
@@ -21,6 +22,24 @@ struct FileContents {
     const Bytes file = WithContext(path, [&] { return ReadFile(path); });
     *context.output().as<StringRef>() =
         context.environment().Intern({reinterpret_cast<const char*>(file.view.data()), file.view.size()});
+  }
+};
+
+// Takes a path and the bytes to write there. An importer uses it only for a node that the program itself built.
+struct SaveFile {
+  static constexpr std::string_view kName = "SaveFile";
+  static constexpr OpTraits kTraits = {.stateful = true};
+
+  void Infer(InferContext& context) const {
+    for (const int i : {0, 1}) {
+      context.ExpectType(i, DType::kString);
+      context.input(i, /*rank=*/0);
+    }
+  }
+
+  void Run(RunContext& context) const {
+    const std::string path(context.input(0).as<StringRef>()->view());
+    WithContext(path, [&] { WriteFile(path, context.input(1).as<StringRef>()->view()); });
   }
 };
 

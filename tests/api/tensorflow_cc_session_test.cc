@@ -116,6 +116,44 @@ TEST(Session, OnlyTheProgramsOwnGraphReadsFiles) {
   EXPECT_FALSE(reads(exported));
 }
 
+TEST(Session, OnlyTheProgramsOwnGraphWritesFiles) {
+  const string path = io::JoinPath(testing::TempDir(), strings::StrCat("written", Env::Default()->NowNanos()));
+  const Scope scope = Scope::NewRootScope();
+  const Placeholder name(scope.WithOpName("name"), DT_STRING);
+  const ops::WriteFile write(scope.WithOpName("write"), name, "text");
+  GraphDef graph;
+  ASSERT_OK(scope.ToGraphDef(&graph));
+  ASSERT_TRUE(graph.ParseFromString(graph.SerializeAsString()));
+  const unique_ptr<Session> loaded(NewSession({}));
+  ASSERT_OK(loaded->Create(graph));
+  const Status refused = loaded->Run({{"name", Tensor(path)}}, {}, {"write"}, nullptr);
+  EXPECT_TRUE(str_util::StrContains(refused.message(), "may not write")) << refused;
+  EXPECT_FALSE(Env::Default()->FileExists(path).ok());
+
+  ASSERT_OK(ClientSession(scope).Run({{name, path}}, {}, {write}, nullptr));
+  string text;
+  ASSERT_OK(ReadFileToString(Env::Default(), path, &text));
+  EXPECT_EQ(text, "text");
+  remove(path.c_str());
+}
+
+TEST(Session, ResultsAndFeedsAreTheProgramsToChange) {
+  const Scope scope = Scope::NewRootScope();
+  const Output constant = Const(scope, {1, 2});
+  const Placeholder x(scope, DT_INT32);
+  const Variable kept(scope, {2}, DT_INT32);
+  const ClientSession session(scope);
+  Tensor fed = test::AsTensor<int>({3, 4});
+  ASSERT_OK(session.Run({{x, fed}}, {}, {Assign(scope, kept, x).operation}, nullptr));
+  fed.flat<int>().setZero();
+  for (int i = 0; i < 2; ++i) {
+    vector<Tensor> outputs;
+    ASSERT_OK(session.Run({constant, kept}, &outputs));
+    EXPECT_EQ(outputs[0].SummarizeValue(2) + " " + outputs[1].SummarizeValue(2), "1 2 3 4");
+    for (Tensor& output : outputs) output.flat<int>().setZero();
+  }
+}
+
 TEST(SavedModel, LoadsWithItsSignatures) {
   SavedModelBundleLite bundle;
   EXPECT_TRUE(MaybeSavedModelDirectory(kSaved));

@@ -48,7 +48,7 @@ def test_every_op_has_a_case(ops, request):
     files = {item.path.name for item in request.session.items}
     if request.config.option.keyword or not files >= {path.name for path in Path(__file__).parent.glob("test_*.py")}:
         pytest.skip("only some tests have run")
-    assert not {op.name for op in ops} - tf_harness.covered_ops
+    assert not {op.name for op in ops} - tf_harness.covered_ops - {"WriteFile"}  # No model may run it: see tests/api.
 
 
 def test_the_manual_lists_the_ops(ops):

@@ -91,6 +91,13 @@ void ConvertReadFile(NodeContext& node) {
   node.Emit(FileContents{});
 }
 
+// A path that was fed is not enough: the program may have meant it to be read.
+void ConvertWriteFile(NodeContext& node) {
+  Require(node.def().trusted, "a loaded model may not write files; fetch the contents instead");
+  node.CheckPath(node.input(0));
+  node.Emit(SaveFile{});
+}
+
 std::vector<std::string> SettledStrings(NodeContext& node, int input) {
   const std::optional<Tensor> tensor = node.scope().Settle(node.input(input));
   if (!tensor || tensor->dtype != DType::kString) Unsupported("input {} must be a constant or a feed", input);
@@ -158,6 +165,7 @@ constexpr OpEntry kOps[] = {
     {"AssignSubVariableOp", "resource: resource, value: dtype ->", ConvertUpdate<Binary::Kind::kSub>},
 
     {"ReadFile", "filename: string -> contents: string", ConvertReadFile},
+    {"WriteFile", "filename: string, contents: string ->", ConvertWriteFile},
     {"RestoreV2", "prefix: string, tensor_names: string, shape_and_slices: string -> tensors: *dtypes", ConvertRestore},
     {"Restore", "file_pattern: string, tensor_name: string -> tensor: dt", ConvertOldRestore},
     {"RestoreSlice", "file_pattern: string, tensor_name: string, shape_and_slice: string -> tensor: dt",
