@@ -9,8 +9,8 @@ from pathlib import Path
 
 sys.path[:0] = [str(Path(__file__).resolve().parents[1] / "tools")]
 
-import numpy as np
-import tensorling_ctypes as tl
+import numpy as np  # noqa: E402
+import tensorling_ctypes as tl  # noqa: E402
 
 TOLERANCE = 2e-4
 NETWORKS = {

@@ -1,4 +1,4 @@
-"""Gives a case to the peers that cannot load its file, by their stock converters: python convert.py CASE_AS_JSON [onnx].
+"""Converts a case for the peers that cannot load its file: python convert.py CASE_AS_JSON [onnx].
 
 It leaves in the case's folder what it could make of frozen.pb, model.onnx and model.ncnn.{param,bin}.
 """

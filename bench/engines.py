@@ -74,10 +74,10 @@ class Tensorling(Engine):
             shape = (ctypes.c_int64 * array.ndim)(*array.shape)
             data, name = ctypes.c_void_p(array.ctypes.data), case.inputs[index].encode()
             self._check(self._library.face_feed(self._face, name, kind, shape, array.ndim, data, array.nbytes))
-        for name in case.outputs:
-            self._check(self._library.face_fetch(self._face, os.fsencode(name)))
+        for output in case.outputs:
+            self._check(self._library.face_fetch(self._face, output.encode()))
         run, handle = self._library.face_run, self._face
-        self.invoke = lambda: run(handle) and self._check(True)
+        self.invoke = lambda: self._check(True) if run(handle) else None
 
     def __del__(self) -> None:
         self._library.face_close(self._face)
@@ -251,12 +251,14 @@ class OpenCV(Engine):
         names, fetched = case.inputs, case.outputs
         if case.format == CAFFE:
             net = cv2.dnn.readNetFromCaffe(case.model, case.weights)
-            fetched = fetched if set(fetched) <= set(net.getLayerNames()) else list(net.getUnconnectedOutLayersNames())
+            fetched = case.layers
         elif case.format == TFLITE:
             net = cv2.dnn.readNetFromTFLite(case.model)
         else:
             net = cv2.dnn.readNetFromTensorflow(str(Path(case.scratch, "frozen.pb")))
             names, fetched = [f"in{i}" for i in range(len(inputs))], [f"out{i}" for i in range(len(fetched))]
+        if not set(fetched) <= set(net.getLayerNames()):  # It drops or renames some.
+            fetched = list(net.getUnconnectedOutLayersNames())
         self._planar = case.format != CAFFE  # It turns every model's pictures to NCHW.
         for index, array in enumerate(inputs):
             planar = array.transpose(0, 3, 1, 2) if self._planar and array.ndim == 4 else array
@@ -270,7 +272,9 @@ class OpenCV(Engine):
         return str(cv2.__version__)
 
     def outputs(self) -> list[Array]:
-        return [x.transpose(0, 2, 3, 1) if self._planar and x.ndim == 4 else x for x in self.invoke()]
+        results = [x.transpose(0, 2, 3, 1) if self._planar and x.ndim == 4 else x for x in self.invoke()]
+        # It pads a list of detections with zeros.
+        return [x[0, 0][x[0, 0, :, 2] > 0] if x.shape[:2] == (1, 1) and x.shape[-1] == 7 else x for x in results]
 
 
 class OnnxRuntime(Engine):

@@ -79,16 +79,14 @@ class Lite final : public Face {
   std::vector<std::string_view> feeds_;
 };
 
-void Fill(const Feed& feed, void* data, int64_t count) {
+template <class Numbers, class SetString>
+void Fill(const Feed& feed, int64_t count, Numbers numbers, SetString set_string) {
   if (feed.type != TF_STRING) {
-    std::memcpy(data, feed.bytes.data(), feed.bytes.size());
+    std::memcpy(numbers(), feed.bytes.data(), feed.bytes.size());
     return;
   }
   const size_t length = feed.bytes.size() / count;
-  for (int64_t i = 0; i < count; ++i) {
-    TF_TString_Init(static_cast<TF_TString*>(data) + i);
-    TF_TString_AssignView(static_cast<TF_TString*>(data) + i, &feed.bytes[i * length], length);
-  }
+  for (int64_t i = 0; i < count; ++i) set_string(i, feed.bytes.substr(i * length, length));
 }
 
 void Check(const tf::Status& status) {
@@ -142,7 +140,13 @@ class TensorFlowC final : public Face {
     const size_t bytes = feed.type == TF_STRING ? count * sizeof(TF_TString) : feed.bytes.size();
     feeds_.push_back(Find(feed.name));
     inputs_.push_back(TF_AllocateTensor(feed.type, feed.shape.data(), static_cast<int>(feed.shape.size()), bytes));
-    Fill(feed, TF_TensorData(inputs_.back()), count);
+    void* data = TF_TensorData(inputs_.back());
+    Fill(
+        feed, count, [&] { return data; },
+        [&](int64_t i, std::string_view text) {
+          TF_TString_Init(static_cast<TF_TString*>(data) + i);
+          TF_TString_AssignView(static_cast<TF_TString*>(data) + i, text.data(), text.size());
+        });
   }
 
   void Want(const std::string& name) override {
@@ -199,8 +203,10 @@ class TensorFlowCc final : public Face {
   }
 
   void Give(const Feed& feed) override {
-    const tf::Tensor tensor(static_cast<tf::DataType>(feed.type), tf::TensorShape(feed.shape));
-    Fill(feed, tensor.data(), tensor.NumElements());
+    tf::Tensor tensor(static_cast<tf::DataType>(feed.type), tf::TensorShape(feed.shape));
+    Fill(
+        feed, tensor.NumElements(), [&] { return tensor.data(); },
+        [&](int64_t i, std::string_view text) { tensor.flat<tf::tstring>()(i) = std::string(text); });
     feeds_.emplace_back(feed.name, tensor);
   }
 

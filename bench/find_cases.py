@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import caffe_writer
 import numpy as np
-from cases import CAFFE, TENSORFLOW, TFLITE, Case, make_input, save_arrays
+from cases import CAFFE, TENSORFLOW, TFLITE, Case, save_arrays
 from tensorling_ctypes import Model, Port
 
 FORMATS = {".tflite": TFLITE, ".pb": TENSORFLOW, ".prototxt": CAFFE}
@@ -21,6 +22,39 @@ def _is_quantised(case: Case, model: Model) -> bool:
     graph = schema.Model.GetRootAs(Path(case.model).read_bytes()).Subgraphs(0)
     parameters = (graph.Tensors(i).Quantization() for i in range(graph.TensorsLength()))
     return any(found and found.ScaleLength() for found in parameters)
+
+
+def _make_input(spec: dict[str, Any], seed: int, photo: Path) -> Any:
+    """From a corpus case's recipe. Without one, smooth random values, as pictures and sounds are."""
+    shape, fill = spec["shape"], spec.get("fill", {"kind": "walk", "lo": 0, "hi": 1})
+    kind, random = fill["kind"], np.random.RandomState(seed)
+    if kind == "text":
+        return np.full(shape, fill["value"].encode())
+    values: Any = fill.get("value")
+    if kind == "normal":
+        values = random.normal(0, fill["std"], shape)
+    elif kind == "uniform":
+        values = random.uniform(fill["lo"], fill["hi"], shape)
+    elif kind == "ints":
+        values = random.randint(fill["lo"], fill["hi"], shape, dtype="int64")
+    elif kind == "walk":
+        unit = np.abs(np.cumsum(random.normal(0, 0.1, int(np.prod(shape)))) % 2 - 1)
+        values = fill["lo"] + (fill["hi"] - fill["lo"]) * unit.reshape(shape)
+    elif kind == "image":
+        planar, pixels = fill["layout"] == "nchw", np.load(photo) / 255
+        height, width, channels = (*shape[-2:], shape[-3]) if planar else shape[-3:]
+        rows, columns = np.arange(height) * len(pixels) // height, np.arange(width) * len(pixels[0]) // width
+        pixels = pixels[np.ix_(rows, columns, np.arange(channels) % 3)]
+        values = fill["lo"] + (fill["hi"] - fill["lo"]) * (pixels.transpose(2, 0, 1) if planar else pixels)
+    values = np.rint(values) if np.dtype(spec["dtype"]).kind in "iu" else values
+    return np.broadcast_to(values, shape).astype(spec["dtype"], order="C")
+
+
+def _last_writers(case: Case) -> list[str]:
+    net = caffe_writer.parse(Path(case.model).read_text())
+    layers = [*net.get("layer", []), *net.get("layers", [])]
+    writers = {top: layer["name"][0] for layer in layers for top in layer.get("top", [])}
+    return [writers[name] for name in case.outputs]
 
 
 def _declared(port: Port) -> dict[str, Any]:
@@ -52,8 +86,11 @@ def _make(path: Path, scratch: Path) -> Case:
     folder = scratch / f"{case.format}-{case.name}-{stamp:08x}"
     folder.mkdir(parents=True, exist_ok=True)
     case.scratch = str(folder)
-    random, photo = np.random.default_rng(0), path.parent.parent.parent / "photo.npy"
-    save_arrays(folder / "inputs.npz", [make_input(spec, photo, random) for spec in inputs])
+    case.expected = str(path.with_name("expected.npz")) if listed else ""
+    case.strides = [spec.get("stride", 1) for spec in outputs]
+    case.layers = _last_writers(case) if case.format == CAFFE else []
+    photo = path.parent.parent.parent / "photo.npy"
+    save_arrays(folder / "inputs.npz", [_make_input(spec, seed, photo) for seed, spec in enumerate(inputs)])
     return case
 
 

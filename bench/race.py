@@ -2,10 +2,11 @@
 
 With no model it takes the large networks in build/bench-models, and ../shared/corpus if that is there. A folder stands
 for the models under it. The engines take turns on the same inputs, and each time is a median, less what that engine's
-Python call costs on an empty model. An output that differs from that of the format's own library voids the time.
+Python call costs on an empty model. An output that differs from upstream's voids the time.
 """
 
 import argparse
+import contextlib
 import json
 import math
 import os
@@ -101,16 +102,23 @@ def convert(case: Case, names: list[str]) -> None:
 def mistake(case: Case, got: list[Any], want: list[Any], least_tolerance: float) -> str | None:
     if len(got) != len(want):
         return f"{len(got)} outputs"
-    for ours, theirs, tolerance in zip(got, want, case.tolerances, strict=True):
+    for ours, theirs, tolerance, stride in zip(got, want, case.tolerances, case.strides, strict=True):
         if tolerance is None or theirs.dtype.kind == "S":
             continue
-        a, b = (ours.view(theirs.dtype) if ours.dtype.kind == "V" else ours).ravel().astype("c16"), theirs.ravel()
-        error = (
-            float(np.linalg.norm(a - b) / max(np.linalg.norm(b.astype("c16")), 1e-6)) if a.size == b.size else math.inf
-        )
+        a = (ours.view(theirs.dtype) if ours.dtype.kind == "V" else ours).ravel()[::stride].astype("c16")
+        b = theirs.ravel().astype("c16")
+        error = np.linalg.norm(a - b) / max(float(np.linalg.norm(b)), 1e-6) if a.size == b.size else math.inf
         if not error <= max(tolerance, least_tolerance):
             return f"error {error:.2g}"
     return None
+
+
+def reference(case: Case, results: dict[str, list[Any]]) -> list[Any]:
+    if case.expected:
+        with np.load(case.expected) as file:
+            return [file[f"out{i}"] for i in range(len(case.outputs))]
+    # Caffe lacks its forks' layers, and there OpenCV is the judge.
+    return results.get(REPLACED[case.format]) or results.get(OpenCV.name, [])
 
 
 def race(case: Case, racers: list[Racer], row: Row, args: argparse.Namespace, overheads: dict[str, float]) -> None:
@@ -127,13 +135,12 @@ def race(case: Case, racers: list[Racer], row: Row, args: argparse.Namespace, ov
             min(load[key] for load in loads) for key in ("first", "memory")
         )
         running.append(racer)
-    # Caffe lacks its forks' layers, and there OpenCV is the judge.
-    judge = next((name for name in (REPLACED[case.format], OpenCV.name) if name in results), None)
+    wanted = reference(case, results)
     for racer in list(running):
         fast = FAST_TOLERANCE if racer.name in OURS and args.precision == "fast" else 0
         # Peers round quantised models in their own ways, so they only have to be near.
         least = 0.25 if case.quantised and racer.name not in OURS else 2e-2 if case.quantised else fast
-        if judge and (problem := mistake(case, results[racer.name], results[judge], least)):
+        if wanted and (problem := mistake(case, results[racer.name], wanted, least)):
             row.notes[racer.name] = f"{'FAILED' if racer.name in OURS else 'wrong'}: {problem}"
             running.remove(racer)
             del row.first[racer.name], row.memory[racer.name]
@@ -144,13 +151,14 @@ def race(case: Case, racers: list[Racer], row: Row, args: argparse.Namespace, ov
             if turn > 0 and racer.name not in OURS and row.milliseconds[racer.name] > max(3 * best, 20):
                 continue
             taken = racer.ask("turn", args.seconds / TURNS) - overheads.get(f"{racer.name} {case.format}", 0)
-            row.milliseconds[racer.name] = min(row.milliseconds.get(racer.name, math.inf), max(taken, 1e-4))
+            row.milliseconds[racer.name] = min(row.milliseconds.get(racer.name, math.inf), max(taken, 0))
     for racer in racers:
-        racer.ask("close")
+        with contextlib.suppress(Refused):
+            racer.ask("close")
 
 
 def call_costs(racers: list[Racer], formats: set[str], args: argparse.Namespace) -> dict[str, float]:
-    costs = {}
+    costs: dict[str, float] = {}
     folder = BUILD / "bench-cache/empty"
     write_empty_models(folder)
     for case in (case for case in find_cases([folder], folder.parent, []) if case.format in formats):

@@ -14,6 +14,7 @@ from cases import CAFFE, TENSORFLOW, TFLITE
 from engines import OURS, REPLACED
 
 US = OURS[0]
+RESOLUTION = 2e-4  # Milliseconds. Less than this is lost in the cost of the call.
 
 
 @dataclass
@@ -38,7 +39,8 @@ class Row:
     def ratio(self, peer: str | None, figure: str = "milliseconds", ours: str = US) -> float | None:
         """The peer's figure over ours."""
         figures: dict[str, float] = getattr(self, figure)
-        return figures[peer] / max(figures[ours], 1e-4) if peer in figures and ours in figures else None
+        both = [figures.get(name or "", 0) for name in (peer, ours)]
+        return both[0] / both[1] if min(both) > RESOLUTION else None
 
     def load_ratio(self) -> float | None:
         return min(filter(None, (self.ratio(name, "first") for name in self.first if name not in OURS)), default=None)
@@ -76,8 +78,9 @@ def summary(rows: list[Row], pinned: str | None = None) -> str:
     def means(chosen: list[Row], ratio: Callable[[Row], float | None]) -> str:
         return " / ".join(mean(ratio(row) for row in chosen if row.threads == count) for count in counts)
 
+    threads = " / ".join(map(str, counts))
     lines = [
-        f"| Speed-up, {' / '.join(map(str, counts))} threads | Models | Over {pinned or 'the fastest peer'} | Over the library replaced |",
+        f"| Speed-up, {threads} threads | Models | Over {pinned or 'the fastest peer'} | Over the library replaced |",
         "|---|---|---|---|",
     ]
     for title, belongs in (*CLASSES.items(), ("All", lambda _: True)):

@@ -32,6 +32,8 @@ class Worker:
         return self.kind.start()
 
     def close(self) -> None:
+        if not self.engine:
+            return
         self.engine = None
         gc.collect()
         ctypes.CDLL(None).malloc_trim(0)
