@@ -32,7 +32,7 @@ tensorling_obtain(FARMHASH_SOURCE_DIR NAME farmhash SUBDIR src
   FILE farmhash.cc MATCHES "Fingerprint64" APT farmhash
   URL https://github.com/google/farmhash/archive/0d859a811870d10f53a594927d0d0b97573ad06d.tar.gz)
 tensorling_obtain(PROTOZERO_INCLUDE_DIR NAME protozero SUBDIR include
-  FILE protozero/version.hpp MATCHES "define PROTOZERO_VERSION_MINOR [78]$" SYSTEM . APT protozero
+  FILE protozero/version.hpp MATCHES "define PROTOZERO_VERSION_MINOR [78]$" SYSTEM . DEB libprotozero-dev
   URL https://github.com/mapbox/protozero/archive/refs/tags/v1.7.1.tar.gz)
 tensorling_obtain(PEGTL_INCLUDE_DIR NAME pegtl SUBDIR include
   FILE tao/pegtl/version.hpp MATCHES "define TAO_PEGTL_VERSION \"3\\.2" SYSTEM . APT tao-pegtl

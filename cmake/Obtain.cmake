@@ -10,7 +10,7 @@ else()
 endif()
 set(TENSORLING_DEPS_DIR ${default_folder} CACHE PATH "Where dependencies are kept, one folder each")
 
-# The two functions below leave a package in `folder`, or nothing there if they cannot.
+# The three functions below leave a package in `folder`, or nothing there if they cannot.
 function(tensorling_from_conda package folder)
   find_program(TENSORLING_MICROMAMBA micromamba)
   if(NOT TENSORLING_MICROMAMBA)
@@ -25,6 +25,30 @@ function(tensorling_from_conda package folder)
   if(failed)
     file(REMOVE_RECURSE ${folder})
   endif()
+endfunction()
+
+# A binary package of Debian or Ubuntu that holds only headers. It is unpacked and not installed.
+function(tensorling_from_deb package folder)
+  find_program(TENSORLING_APT apt-get)
+  if(NOT TENSORLING_APT)
+    return()
+  endif()
+  message(STATUS "Getting the package ${package}")
+  set(download ${TENSORLING_DEPS_DIR}/apt/download)
+  set(state ${TENSORLING_DEPS_DIR}/apt/binary)
+  set(apt ${TENSORLING_APT} -qq -o Dir::State::Lists=${state}/lists -o Dir::Cache=${state}/cache)
+  file(REMOVE_RECURSE ${download})
+  file(MAKE_DIRECTORY ${download} ${state}/lists/partial ${state}/cache)
+  execute_process(COMMAND ${apt} update OUTPUT_QUIET ERROR_QUIET)
+  execute_process(COMMAND ${apt} download ${package} WORKING_DIRECTORY ${download} OUTPUT_QUIET ERROR_VARIABLE complaint)
+  file(GLOB archive ${download}/*.deb)
+  if(archive)
+    execute_process(COMMAND dpkg-deb --extract ${archive} ${download} COMMAND_ERROR_IS_FATAL ANY)
+    file(RENAME ${download}/usr ${folder})
+  else()
+    message(STATUS "apt has no ${package}: ${complaint}")
+  endif()
+  file(REMOVE_RECURSE ${download} ${state})
 endfunction()
 
 # A source package of Debian or Ubuntu, with their fixes. apt gets lists of its own, so this needs no root and changes
@@ -84,10 +108,10 @@ endfunction()
 # Caches in `variable` a folder that holds FILE, in which a line MATCHES (which is how the version is checked).
 # Unless the user has set the variable, it is the first that exists of:
 #   1. TENSORLING_DEPS_DIR/NAME/SUBDIR, or the folder SYSTEM among the system's headers;
-#   2. the CONDA or APT package, which is put in TENSORLING_DEPS_DIR/NAME;
+#   2. the CONDA, DEB or APT package, which is put in TENSORLING_DEPS_DIR/NAME;
 #   3. the upstream archive at URL.
 function(tensorling_obtain variable)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;FILE;MATCHES;SUBDIR;SYSTEM;CONDA;APT;URL" "")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;FILE;MATCHES;SUBDIR;SYSTEM;CONDA;DEB;APT;URL" "")
   # For the source archive, which has each where step 1 finds it.
   set_property(GLOBAL APPEND PROPERTY TENSORLING_DEPENDENCIES ${variable})
   set_property(GLOBAL PROPERTY TENSORLING_PLACE_OF_${variable} ${arg_NAME}/${arg_SUBDIR})
@@ -107,6 +131,8 @@ function(tensorling_obtain variable)
     file(LOCK ${TENSORLING_DEPS_DIR} DIRECTORY GUARD FUNCTION)
     if(arg_CONDA)
       tensorling_from_conda(${arg_CONDA} ${home})
+    elseif(arg_DEB)
+      tensorling_from_deb(${arg_DEB} ${home})
     else()
       tensorling_from_apt(${arg_APT} ${home})
     endif()
