@@ -70,7 +70,7 @@ def kind_of(field):
 
 def test_messages():
     text = "".join(file.read_text() for file in INCLUDE.glob("core/**/*.pb.h"))
-    classes = re.findall(r"^class (\w+) : public protobuf::Message \{(.*?)^\};", text, re.MULTILINE | re.DOTALL)
+    classes = re.findall(r"^class (\w+) : public \S+ \{(.*?)^\};", text, re.MULTILINE | re.DOTALL)
     assert len(classes) > 40
     for name, body in classes:
         message = descriptor_pool.Default().FindMessageTypeByName("tensorflow." + name.replace("_", "."))
@@ -78,7 +78,9 @@ def test_messages():
             field = message.fields_by_name[label]
             assert (int(number), macro, kind if macro != "MAP" and kind else None) == (field.number, *kind_of(field))
         for label, members in re.findall(r"TL_PROTO_ONEOF\(\w+, (\w+), (\w+)\)", body):
-            fields = [field for field in message.oneofs_by_name[label].fields if f"{field.name}, {field.number})" in body]
+            fields = [
+                field for field in message.oneofs_by_name[label].fields if f"{field.name}, {field.number})" in body
+            ]
             assert int(members, 16) == sum(1 << field.number for field in fields), name
 
 
