@@ -166,6 +166,33 @@ bool ChangesNothing(const std::vector<StridedCopy>& copies, const PlanNode& node
   return copy.input == 0 && copy.rank == 1 && copy.axes[0].from == 1 && copy.count() == node.inputs[0]->count();
 }
 
+// A few short runs of bytes, such as the parts of a recurrent state, need none of the loops above.
+bool CopyShortRuns(const std::vector<StridedCopy>& copies, const PlanNode& node, Step& step) {
+  struct Run {
+    const PlanValue* input;
+    const PlanValue* output;
+    int64_t from;
+    int64_t to;
+    int64_t bytes;
+  };
+  std::vector<Run> runs;
+  int64_t total = 0;
+  for (const StridedCopy& copy : copies) {
+    const bool adjacent = copy.rank == 0 || (copy.rank == 1 && copy.axes[0].from == 1 && copy.axes[0].to == 1);
+    if (!adjacent || copy.background || copy.input == StridedCopy::kZero) return false;
+    const int64_t size = SizeOf(node.outputs[copy.output]->dtype);
+    runs.push_back(
+        {node.inputs[copy.input], node.outputs[copy.output], copy.from * size, copy.to * size, copy.count() * size});
+    total += runs.back().bytes;
+  }
+  if (total > 16 << 10) return false;
+  step.run = [runs = std::move(runs)](const StepContext&) {
+    for (const Run& run : runs)
+      CopyBytes(run.output->as<std::byte>() + run.to, run.input->as<std::byte>() + run.from, run.bytes);
+  };
+  return true;
+}
+
 }  // namespace
 
 bool AccelerateCopies(const PlanNode& node, const Context& context, Step& step) {
@@ -178,6 +205,7 @@ bool AccelerateCopies(const PlanNode& node, const Context& context, Step& step) 
     };
     return true;
   }
+  if (CopyShortRuns(*copies, node, step)) return true;
   CopyPass background;
   CopyPass foreground;
   for (const StridedCopy& copy : *copies) {

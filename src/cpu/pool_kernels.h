@@ -29,12 +29,14 @@ using PoolKernel = void (*)(const void* x, void* y, const PoolWindows& windows, 
 
 // Up to here, float32 holds the sum of a window of bytes and rounds its average as integers would.
 inline constexpr int64_t kMaxAveragedBytes = 1 << 15;
+inline constexpr int64_t kMaxAveragedShorts = kMaxAveragedBytes >> 8;
 
 struct PoolKernels {
   PoolKernel max_floats;
   PoolKernel max_bytes;
   PoolKernel average_floats;
   PoolKernel average_bytes;
+  PoolKernel average_shorts;
   PoolKernel l2_floats;
 
   // The first element has the place `first`; a step down adds `down`, and one to the right `across`. Columns go first.

@@ -80,14 +80,14 @@ class FastPool {
         copy_(SelectCopyKernels(context.isa).copy),
         finish_{op.clamp.low, op.clamp.high},
         unclamped_{Clamp().low, Clamp().high} {
-    if (Is8Bit(x_->dtype)) {
+    if (x_->dtype != DType::kF32) {
       const uint8_t flip = x_->dtype == DType::kI8 ? 128 : 0;
       const QuantizedRange range = op.StoredRange(*y_);
       finish_ = {static_cast<float>(range.low + flip), static_cast<float>(range.high + flip), flip};
       unclamped_ = {0, 255, flip};
     }
     const PoolGeometry& g = walk_.geometry();
-    const bool rounds = Is8Bit(x_->dtype) && op.kind == Pool::Kind::kAverage;
+    const bool rounds = x_->dtype != DType::kF32 && op.kind == Pool::Kind::kAverage;
     const int64_t pixel_bytes = g.channels * (rounds ? 4 : size_);
     const int64_t height = std::min(g.rows.kernel, g.rows.input);
     const int64_t width = std::min(g.columns.kernel, g.columns.input);
@@ -153,9 +153,11 @@ PoolKernel KernelFor(const Pool& op, const TensorType& x, const PoolKernels& ker
     if (op.kind == Pool::Kind::kL2) return kernels.l2_floats;
     return op.kind == Pool::Kind::kMax ? kernels.max_floats : kernels.average_floats;
   }
+  const int64_t size = std::min(op.window.height, x.shape[1]) * std::min(op.window.width, x.shape[2]);
+  if (x.dtype == DType::kI16 && op.kind == Pool::Kind::kAverage && size <= kMaxAveragedShorts)
+    return kernels.average_shorts;
   if (!Is8Bit(x.dtype)) return nullptr;
   if (op.kind == Pool::Kind::kMax) return kernels.max_bytes;
-  const int64_t size = std::min(op.window.height, x.shape[1]) * std::min(op.window.width, x.shape[2]);
   return size <= kMaxAveragedBytes ? kernels.average_bytes : nullptr;
 }
 

@@ -32,15 +32,18 @@ bool SuitsInt16(const ProductOperands& operands, const Filter& filter, int64_t l
 
 // The kernels round before they clamp. Only an absurd scale can take a result out of int32.
 bool StepsFitInt32(const ProductOperands& operands) {
-  const auto& [input, weights, bias, output] = operands;
-  const double scale = double{input->scale()} * std::ranges::max(weights->quantization->scales) / output->scale();
-  if (scale < 0.9) return true;
-  const int64_t terms = weights->count() / std::max<int64_t>(1, output->shape.back());
-  int64_t most_bias = 0;
+  const Tensor* bias = operands.bias;
+  const bool wide = operands.input->dtype == DType::kI16;
+  const double scale = double{operands.input->scale()} * std::ranges::max(operands.weights->quantization->scales) /
+                       operands.output->scale();
+  if (scale < (wide ? 0.02 : 0.9)) return true;
   if (bias != nullptr && bias->data == nullptr) return false;
+  const int64_t terms = operands.weights->count() / std::max<int64_t>(1, operands.output->shape.back());
+  int64_t most_bias = 0;
   for (int64_t i = 0; bias != nullptr && i < bias->count(); ++i)
     most_bias = std::max(most_bias, std::abs(bias->IntegerAt(i)));
-  return scale * (255.0 * 255.0 * static_cast<double>(terms) + static_cast<double>(most_bias)) < 2e9;
+  const double most_sum = std::min(0x1p31, (wide ? 0x1p22 : 0x1p16) * static_cast<double>(terms));
+  return scale * (most_sum + static_cast<double>(most_bias)) < 2e9;
 }
 
 int64_t ChoosePanelVectors(int64_t vectors, int64_t most, int64_t vector_bytes) {
@@ -77,6 +80,7 @@ bool Product::SupportsInt16(const ProductOperands& operands, bool by_channel) {
     const auto is_large = [](int64_t value) { return value <= -kMostBias || value >= kMostBias; };
     if (bias->dtype != DType::kI64 || std::ranges::any_of(bias->Integers(), is_large)) return false;
   }
+  if (!StepsFitInt32(operands)) return false;
   const int64_t terms = weights->count() / output->shape.back();
   if (128 * terms <= kMostWeightSum) return true;
   for (int64_t first = 0; by_channel && first < weights->count(); first += terms) {
@@ -145,11 +149,15 @@ double Product::cost_of_full_lanes() const {
          static_cast<double>(RoundUp(filter_.channels.size, lanes_));
 }
 
-void Product::Multiply(PanelTask& task, const std::byte* packed, Share share) const {
+void Product::Describe(PanelTask& task) const {
   task.taps.rows = run_ == 0 ? 0 : filter_.rows.size;
   task.taps.columns = filter_.joined ? 1 : filter_.columns.size;
   task.words = words_;
   task.is_dot = is_dot_;
+}
+
+void Product::Multiply(PanelTask& task, const std::byte* packed, Share share) const {
+  Describe(task);
   const int64_t pixels = task.count;
   if (task.input.row_stride == task.width * task.input.pixel_stride &&
       task.output.row_stride == task.width * task.output.pixel_stride) {
@@ -177,11 +185,23 @@ void Product::Multiply(PanelTask& task, const std::byte* packed, Share share) co
   }
 }
 
+std::vector<PanelTask> Product::PanelsOfOnePixel(PanelTask task, const std::byte* packed) const {
+  std::vector<PanelTask> panels;
+  if (PixelOffset() != 0) return panels;
+  Describe(task);
+  for (int64_t panel = 0; panel < panels_; ++panel) {
+    task.panel = packed + panel * PanelBytes(0);
+    task.channels = PanelChannels(panel);
+    panels.push_back(task);
+  }
+  return panels;
+}
+
 void Product::MultiplyBlock(PanelTask& task, const std::byte* packed, int64_t first_panel, int64_t end_panel) const {
   if (first_panel == end_panel) return;
   // sum(x * (w - offset)) = sum(x * w) - offset * sum(x)
   int32_t pixel_offsets[kMostBlockPixels];
-  const int32_t offset = weight_offset_ + (encoding_ == Encoding::kUnsigned ? kWeightByteBias : 0);
+  const int32_t offset = PixelOffset();
   if (offset != 0) integer_->sum_pixels(task, run_, -offset, pixel_offsets);
   const int64_t panel_bytes = PanelBytes(0);
   std::byte* const output = task.output.data;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "cpu/context.h"
 #include "cpu/layer_kernels.h"
@@ -91,7 +92,14 @@ class Product {
   // The rest of it is overwritten: a copy would cost a small product dearly.
   void Multiply(PanelTask& task, const std::byte* packed, Share share = {}) const;
 
+  // A task of one pixel, worked out for each panel in turn. The caller points each at its input, output, residual and
+  // scales, and gives it to `kernel`. Empty where the weights have a zero point.
+  std::vector<PanelTask> PanelsOfOnePixel(PanelTask task, const std::byte* packed) const;
+  auto kernel() const { return multiply_; }
+
  private:
+  void Describe(PanelTask& task) const;
+  int32_t PixelOffset() const { return weight_offset_ + (encoding_ == Encoding::kUnsigned ? kWeightByteBias : 0); }
   int64_t PanelChannels(int64_t panel) const;
   int64_t CountPanelBytes(int64_t panel) const;
   int64_t PanelBytes(int64_t panel) const { return panel + 1 < panels_ ? panel_bytes_ : last_panel_bytes_; }

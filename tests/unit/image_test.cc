@@ -38,6 +38,7 @@ void CheckPools(const PoolWindow& window, const Shape& shape, const Clamp& clamp
     for (const Pool::Kind kind : {kMax, kAverage}) CheckImage(Pool{kind, window, clamp}, dtype, shape);
   }
   CheckImage(Pool{kL2, window, clamp}, DType::kF32, shape);
+  CheckImage(Pool{kAverage, window, clamp}, DType::kI16, shape);
 }
 
 TEST(Pool, Examples) {

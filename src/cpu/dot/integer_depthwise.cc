@@ -1,5 +1,7 @@
 // Bytes are read a whole vector at a time. Interleaving four such taps gives each channel a word for a dot product, and
 // narrowing the sums undoes the order that this leaves.
+#include <utility>
+
 #include "cpu/dot/integer_steps.h"
 #include "cpu/simd/depthwise_tile.h"
 
@@ -130,10 +132,15 @@ HWY_NOINLINE HWY_FLATTEN void SlideDown(const DepthwiseTask& given) {
       SlidingWindow<kOffset> window(weights, task.taps.column_stride, offset);
       window.template Take<true, false, false>(row);
       if constexpr (kStride == 1) window.template Take<true, true, false>(row += step);
-      for (ptrdiff_t y = task.height; y > 0; --y, output += task.output.row_stride) {
+      const auto next = [&]() HWY_ATTR {
         if constexpr (kStride == 2) window.template Take<false, true, false>(row += step);
-        write(window.template Take<true, kStride == 1, true>(row += step), weights, output, task.channels - channel);
-      }
+        return window.template Take<true, kStride == 1, true>(row += step);
+      };
+      // Each row is written after the next is multiplied, which halves the chain that the processor waits for.
+      Quarters sums = next();
+      for (ptrdiff_t y = task.height; y > 1; --y, output += task.output.row_stride)
+        write(std::exchange(sums, next()), weights, output, task.channels - channel);
+      write(sums, weights, output, task.channels - channel);
       weights += kHeaderBytes + 3 * kGroupBytes;
     }
   }

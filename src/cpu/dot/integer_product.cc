@@ -16,6 +16,19 @@ HWY_INLINE ByteVector InOrder(ByteVector narrowed) {
   return hn::BitCast(ByteTag(), hn::TableLookupLanes(hn::BitCast(IntTag(), narrowed), order));
 }
 
+// Of kParts equal parts of `v`, stores the first `parts`, each to its own output and up to `count` lanes.
+template <int kParts, class V>
+HWY_INLINE void StoreParts(V v, std::byte* const* outputs, int parts, ptrdiff_t count) {
+  if constexpr (kParts == 1) {
+    StoreUpTo(v, hn::DFromV<V>(), outputs[0], count);
+  } else {
+    const hn::Half<hn::DFromV<V>> half;
+    StoreParts<kParts / 2>(hn::LowerHalf(half, v), outputs, parts, count);
+    if (parts > kParts / 2)
+      StoreParts<kParts / 2>(hn::UpperHalf(half, v), outputs + kParts / 2, parts - kParts / 2, count);
+  }
+}
+
 struct IntegerArithmetic {
   using Tag = IntTag;
 
@@ -85,22 +98,26 @@ struct IntegerArithmetic {
     FloatVector scales[kVectors];
     TL_UNROLL
     for (int v = 0; v < kVectors; ++v) scales[v] = LoadFrom(FloatTag(), T::Header(task, 1, v));
+    // Narrow panels fill a vector with several pixels.
+    constexpr int kSlots = kVectors == 3 ? 4 : kVectors;
+    constexpr int kTogether = std::max(1, 4 / static_cast<int>(SizeOf(kEncoding)) / kSlots);
     TL_UNROLL
-    for (int i = 0; i < T::kPixels; ++i) {
+    for (int i = 0; i < T::kPixels; i += kTogether) {
       IntVector steps[4];
       TL_UNROLL
-      for (int v = 0; v < 4; ++v)
-        steps[v] = v < kVectors ? RoundSteps(tile.sums[i][v], scales[v]) : steps[v - kVectors];
-      if constexpr (kEncoding == Encoding::kInt16 && kVectors <= 2) {
-        const hn::CappedTag<int16_t, kVectors * kLanes> d;
-        StoreUpTo(hn::ResizeBitCast(d, narrower.Shorts(steps[0], steps[1])), d, outputs[i], channels);
-      } else if constexpr (kEncoding == Encoding::kInt16) {
+      for (int slot = 0; slot < 4; ++slot) {
+        const int v = std::min(slot % kSlots, kVectors - 1);
+        steps[slot] = RoundSteps(tile.sums[std::min(i + slot / kSlots, T::kPixels - 1)][v], scales[v]);
+      }
+      const int pixels = std::min(kTogether, T::kPixels - i);
+      if constexpr (kEncoding != Encoding::kInt16) {
+        const ByteVector bytes = InOrder(narrower.Bytes(narrower.AboveLow(steps[0], steps[1], steps[2], steps[3])));
+        StoreParts<kTogether>(bytes, outputs + i, pixels, channels);
+      } else if constexpr (kVectors <= 2) {
+        StoreParts<kTogether>(narrower.Shorts(steps[0], steps[1]), outputs + i, pixels, channels);
+      } else {
         StoreUpTo(narrower.Shorts(steps[0], steps[1]), ShortTag(), outputs[i], 2 * kLanes);
         StoreUpTo(narrower.Shorts(steps[2], steps[3]), ShortTag(), outputs[i] + kVectorBytes, channels - 2 * kLanes);
-      } else {
-        const hn::CappedTag<uint8_t, (kVectors == 3 ? 4 : kVectors) * kLanes> d;
-        const ByteVector bytes = InOrder(narrower.Bytes(narrower.AboveLow(steps[0], steps[1], steps[2], steps[3])));
-        StoreUpTo(hn::ResizeBitCast(d, bytes), d, outputs[i], channels);
       }
     }
   }

@@ -81,37 +81,43 @@ class Narrower {
   ByteVector low_byte_;
 };
 
-// Ends the sums for an int16 tensor: (sums + bias) * scale, with halves rounded up. Doubles hold each step exactly.
+// Ends the sums for an int16 tensor: (sums + bias) * scale, with halves rounded up. Doubles hold each step exactly. The
+// product is a multiple of the last of the scale's 15 bits, so half of that bit more breaks a tie, and nothing else.
 class Widener {
  public:
   HWY_INLINE Widener(const Finish& finish, const std::byte* scales, const std::byte* biases)
-      : low_(hn::Set(Tag(), finish.low)), high_(hn::Set(Tag(), finish.high)) {
+      : low_(hn::ConvertInRangeTo(IntTag(), hn::Set(FloatTag(), finish.low))),
+        high_(hn::ConvertInRangeTo(IntTag(), hn::Set(FloatTag(), finish.high))) {
+    const auto exponent = hn::BitCast(Tag(), hn::Set(hn::RebindToSigned<Tag>(), int64_t{0x7FF} << 52));
     TL_UNROLL
     for (int half = 0; half < 2; ++half) {
       scales_[half] = hn::PromoteTo(Tag(), LoadFrom(hn::Half<FloatTag>(), scales + half * kVectorBytes / 2));
-      biases_[half] = hn::PromoteTo(Tag(), LoadFrom(hn::Half<FloatTag>(), biases + half * kVectorBytes / 2));
+      const auto bias = hn::PromoteTo(Tag(), LoadFrom(hn::Half<FloatTag>(), biases + half * kVectorBytes / 2));
+      offsets_[half] =
+          hn::MulAdd(bias, scales_[half], hn::Mul(hn::And(scales_[half], exponent), hn::Set(Tag(), 0x1p-15)));
     }
   }
 
   HWY_INLINE void Store(IntVector sums, std::byte* to, ptrdiff_t count) const {
-    const hn::Rebind<int16_t, IntTag> shorts;
+    const hn::Rebind<uint16_t, IntTag> shorts;
     const IntVector steps =
-        hn::Combine(IntTag(), Steps(hn::PromoteUpperTo(Tag(), sums), 1), Steps(hn::PromoteLowerTo(Tag(), sums), 0));
-    StoreUpTo(hn::DemoteTo(shorts, steps), shorts, to, count);
+        hn::ConcatEven(IntTag(), Steps(hn::PromoteUpperTo(Tag(), sums), 1), Steps(hn::PromoteLowerTo(Tag(), sums), 0));
+    const auto bounded = hn::BitCast(hn::RebindToUnsigned<IntTag>(), hn::Clamp(steps, low_, high_));
+    StoreUpTo(hn::TruncateTo(shorts, bounded), shorts, to, count);
   }
 
  private:
   using Tag = hn::ScalableTag<double>;
 
-  HWY_INLINE hn::Vec<hn::Half<IntTag>> Steps(hn::Vec<Tag> sums, int half) const {
-    const auto steps = hn::Clamp(hn::Mul(hn::Add(sums, biases_[half]), scales_[half]), low_, high_);
-    return hn::DemoteInRangeTo(hn::Half<IntTag>(), hn::Floor(hn::Add(steps, hn::Set(Tag(), 0.5))));
+  // Adding 1.5 * 2^52 rounds, and leaves the integer in the even lanes. Product::SupportsInt16 sees to it that it fits.
+  HWY_INLINE IntVector Steps(hn::Vec<Tag> sums, int half) const {
+    return hn::BitCast(IntTag(), hn::Add(hn::MulAdd(sums, scales_[half], offsets_[half]), hn::Set(Tag(), 0x1.8p52)));
   }
 
-  hn::Vec<Tag> low_;
-  hn::Vec<Tag> high_;
+  IntVector low_;
+  IntVector high_;
   hn::Vec<Tag> scales_[2];
-  hn::Vec<Tag> biases_[2];
+  hn::Vec<Tag> offsets_[2];
 };
 
 TL_END_KERNELS

@@ -1,6 +1,7 @@
 // A layer computes any band of rows of its output from a band of its input. A Region chains layers.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -78,12 +79,18 @@ struct LayerCall {
   const DynamicScale* scales = nullptr;  // Of the image, or of each of its rows.
 };
 
+// Computes a whole output from a whole input, neither with any padding. Only one thread at a time may call it.
+using WholeLayer = std::function<void(std::byte* x, std::byte* y, const DynamicScale* scales)>;
+
 class Layer {
  public:
   virtual ~Layer() = default;
 
   // Threads may call it at once.
   virtual void Run(const LayerCall& call) const = 0;
+
+  // For a layer so small that working out a call costs as much as making it. May be empty.
+  virtual WholeLayer Whole(Encoding /*output*/) const { return {}; }
 
   // Takes over the node that alone reads this layer's output, if it can do that for free.
   virtual bool Absorb(const PlanNode& /*node*/) { return false; }

@@ -55,6 +55,32 @@ class ProductLayer final : public Layer {
     }
   }
 
+  WholeLayer Whole(Encoding output_encoding) const override {
+    if (parts_.size() != 1 || output->count() != output_shape.channels) return {};
+    const PackedPart& part = parts_[0];
+    if (part.rows.first_input != 0 || part.columns.first_input != 0) return {};
+    PanelTask task;
+    task.count = 1;
+    task.taps.row_stride = part.rows.dilation * input_shape.row_size() * SizeOf(encoding);
+    task.taps.column_stride = part.columns.dilation * input_shape.channels * SizeOf(encoding);
+    task.finish = finishing_.In(output_encoding);
+    task.any_order = !strict_;
+    std::vector<PanelTask> panels = part.product.PanelsOfOnePixel(task, part.packed.get());
+    if (panels.empty()) return {};
+    return [panels = std::move(panels), kernel = part.product.kernel(), size = SizeOf(output_encoding),
+            residual = residual_](std::byte* x, std::byte* y, const DynamicScale* scales) mutable {
+      ptrdiff_t channel = 0;
+      for (PanelTask& panel : panels) {
+        panel.input.data = x;
+        panel.output.data = y + channel * size;
+        panel.scales = scales;
+        if (residual != nullptr) panel.residual = residual->as<std::byte>() + 4 * channel;
+        kernel(panel);
+        channel += panel.channels;
+      }
+    };
+  }
+
  private:
   struct PackedPart : ConvPart {
     Product product;

@@ -105,6 +105,47 @@ class Region::Task {
   std::array<int64_t, 2 * kMostRegionLayers> held_end_;
 };
 
+std::function<void(const StepContext&)> Region::Flatten() const {
+  const ImageShape& shape = last().output_shape;
+  if (schedule_.shared || schedule_.slices * shape.batch > 1 || schedule_.band_rows < shape.height || scale_count_ > 1)
+    return {};
+  struct Call {
+    LayerPtr layer;
+    WholeLayer run;
+    int64_t output;  // In the scratch memory, or -1 for the region's output.
+  };
+  std::vector<Call> calls(links_.size());
+  int64_t output = -1;
+  Encoding encoding = NativeEncoding(last().output->dtype);
+  for (size_t i = links_.size(); i-- > 0;) {
+    const Link& link = links_[i];
+    const Range read = link.layer->rows({0, link.layer->output_shape.height});
+    if (read.begin != 0 || read.end != link.layer->input_shape.height || link.row_stride != link.row_bytes) return {};
+    calls[i] = {link.layer, link.layer->Whole(encoding), output};
+    if (!calls[i].run) return {};
+    if (!link.buffered) continue;
+    output = link.offset;
+    encoding = link.layer->encoding;
+  }
+  return [calls = std::move(calls), input = first().input, result = last().output,
+          scaled_count = scale_count_ * first().input->count(),
+          find_range = SelectRecodeKernels(isa_).find_range](const StepContext& context) {
+    DynamicScale scale;
+    if (scaled_count > 0) {
+      float low = 0;
+      float high = 0;
+      find_range(input->as<float>(), scaled_count, low, high);
+      scale = ScaleCovering(low, high);
+    }
+    auto* x = input->as<std::byte>();
+    for (const Call& call : calls) {
+      std::byte* y = call.output < 0 ? result->as<std::byte>() : context.scratch + call.output;
+      call.run(x, y, &scale);
+      x = y;
+    }
+  };
+}
+
 void Region::FindScales(const StepContext& context, DynamicScale* scales) const {
   const auto find_range = SelectRecodeKernels(isa_).find_range;
   const float* input = first().input->as<float>();

@@ -50,6 +50,9 @@ class Region {
   double Estimate(const Schedule& schedule) const;
   void LayOutBuffers();
 
+  // The layers as a flat list of calls, if each is computed whole and at once. Otherwise empty.
+  std::function<void(const StepContext&)> Flatten() const;
+
   void FindScales(const StepContext& context, DynamicScale* scales) const;
   void Run(const StepContext& context) const;
 

@@ -155,6 +155,8 @@ Step Region::ToStep() && {
   }
   const int64_t task_count = schedule_.shared ? 1 : threads_;
   step.scratch_bytes = CheckedMul(task_count, task_bytes_) + scale_count_ * static_cast<int64_t>(sizeof(DynamicScale));
+  step.run = Flatten();
+  if (step.run) return step;
   step.run = [region = std::move(*this)](const StepContext& context) { region.Run(context); };
   return step;
 }

@@ -43,6 +43,12 @@ class PointwiseLayer final : public Layer {
     });
   }
 
+  WholeLayer Whole(Encoding /*output*/) const override {
+    return [this, pixels = output->count() / output_shape.channels](std::byte* x, std::byte* y, const DynamicScale*) {
+      pointwise_.apply(x, pointwise_.other != nullptr ? pointwise_.other->data : nullptr, y, pixels);
+    };
+  }
+
  private:
   Pointwise pointwise_;
 };
@@ -61,6 +67,12 @@ class RecodeLayer final : public Layer {
     ForRuns(call, output_shape, scale_per_row, [&](const std::byte* x, std::byte* y, int64_t pixel, int64_t count) {
       recode_(x, y, count * output_shape.channels, scale_per_row ? call.scales + pixel : call.scales);
     });
+  }
+
+  WholeLayer Whole(Encoding /*output*/) const override {
+    return [this, count = input->count()](std::byte* x, std::byte* y, const DynamicScale* scales) {
+      recode_(x, y, count, scales);
+    };
   }
 
  private:

@@ -73,8 +73,9 @@ struct MeanFloats {
   float share = 1 / size;
 };
 
-struct AverageBytes {
-  using Stored = uint8_t;
+template <class T>
+struct AverageIntegers {
+  using Stored = T;
   using Lane = int32_t;
 
   template <class D>
@@ -82,21 +83,21 @@ struct AverageBytes {
     return hn::Set(d, -finish.flip * static_cast<int32_t>(size));
   }
   template <class D>
-  HWY_INLINE auto Add(D d, hn::Vec<D> sum, const uint8_t* x) const {
-    const hn::Rebind<uint8_t, D> bytes;
-    return hn::Add(sum, hn::PromoteTo(d, hn::Xor(hn::LoadU(bytes, x), hn::Set(bytes, finish.flip))));
+  HWY_INLINE auto Add(D d, hn::Vec<D> sum, const T* x) const {
+    const hn::Rebind<T, D> narrow;
+    return hn::Add(sum, hn::PromoteTo(d, hn::Xor(hn::LoadU(narrow, x), hn::Set(narrow, finish.flip))));
   }
   template <class D>
-  HWY_INLINE void Store(D d, hn::Vec<D> sum, uint8_t* y) const {
+  HWY_INLINE void Store(D d, hn::Vec<D> sum, T* y) const {
     const hn::Rebind<float, D> floats;
-    const hn::Rebind<uint8_t, D> bytes;
+    const hn::Rebind<T, D> narrow;
     const auto exact = hn::ConvertTo(floats, sum);
     const auto away = hn::Add(exact, hn::CopySignToAbs(hn::Set(floats, half), exact));
     const auto average = hn::ConvertInRangeTo(d, hn::Div(away, hn::Set(floats, size)));
     const auto stored =
-        hn::Clamp(hn::DemoteTo(bytes, hn::Add(average, hn::Set(d, finish.flip))),
-                  hn::Set(bytes, static_cast<uint8_t>(finish.low)), hn::Set(bytes, static_cast<uint8_t>(finish.high)));
-    hn::StoreU(hn::Xor(stored, hn::Set(bytes, finish.flip)), bytes, y);
+        hn::Clamp(hn::DemoteTo(narrow, hn::Add(average, hn::Set(d, finish.flip))),
+                  hn::Set(narrow, static_cast<T>(finish.low)), hn::Set(narrow, static_cast<T>(finish.high)));
+    hn::StoreU(hn::Xor(stored, hn::Set(narrow, finish.flip)), narrow, y);
   }
 
   PoolFinish finish;
@@ -200,7 +201,8 @@ TL_END_KERNELS
 TL_EXPORT_KERNELS(PoolKernels, {.max_floats = PoolWith<MaxFloats>,
                                 .max_bytes = PoolWith<MaxBytes>,
                                 .average_floats = PoolWith<MeanFloats<false>>,
-                                .average_bytes = PoolWith<AverageBytes>,
+                                .average_bytes = PoolWith<AverageIntegers<uint8_t>>,
+                                .average_shorts = PoolWith<AverageIntegers<int16_t>>,
                                 .l2_floats = PoolWith<MeanFloats<true>>,
                                 .argmax = Argmax,
                                 .unpool = Unpool})
