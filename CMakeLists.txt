@@ -7,6 +7,7 @@ option(TENSORLING_BUILD_CUDA "Build the CUDA back end if nvcc is found" ${PROJEC
 option(TENSORLING_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 option(TENSORLING_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(TENSORLING_PRECOMPILE "Precompile the standard headers, which shortens a build from nothing" OFF)
+option(TENSORLING_UNITY "Compile files in batches, which shortens a build from nothing" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
   if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -9,7 +9,7 @@ namespace {
 using Row = std::vector<std::string>;
 
 // `alignments` has < or > for each column.
-std::string Table(std::vector<Row> rows, std::string_view alignments) {
+std::string Tabulate(std::vector<Row> rows, std::string_view alignments) {
   std::vector<size_t> widths(alignments.size());
   for (Row& row : rows) {
     for (size_t i = 0; i < row.size(); ++i) {
@@ -38,7 +38,7 @@ std::string InterfaceText(const Interface& ends) {
   for (const Tensor& input : ends.inputs) rows.push_back({"input", input.name(), Describe(input), Quantization(input)});
   for (const Tensor& out : ends.outputs) rows.push_back({"output", out.name(), Describe(out), Quantization(out)});
   const std::string title = ends.signature.empty() ? "Main graph" : "Signature " + Printable(ends.signature);
-  return fmt::format("\n{}\n{}", title, Table(rows, "<<<<"));
+  return fmt::format("\n{}\n{}", title, Tabulate(rows, "<<<<"));
 }
 
 std::string Preview(const Tensor& tensor) {
@@ -69,7 +69,7 @@ std::string StepsText(const std::vector<BenchReport::Step>& steps) {
     rows.push_back({fmt::format("{:.3f}", time), fmt::format("{:.1f}%", total > 0 ? 100 * time / total : 0),
                     gflops > 0 ? fmt::format("{:.1f}", gflops) : "", step.device, step.name, step.output, step.node});
   }
-  return '\n' + Table(rows, ">>><<<<");
+  return '\n' + Tabulate(rows, ">>><<<<");
 }
 
 }  // namespace
@@ -86,11 +86,11 @@ std::string ToText(const ModelReport& report) {
   }
   std::vector<Row> ops;
   for (const tensorling::OpUses& op : report.ops) ops.push_back({std::to_string(op.uses), op.name});
-  text += "\nOps\n" + Table(ops, "><");
+  text += "\nOps\n" + Tabulate(ops, "><");
   if (!report.steps.empty()) {
     std::vector<Row> steps;
     for (const tl_step& step : report.steps) steps.push_back({step.device, step.name, step.output, step.node});
-    text += "\nSteps, up to the first shape that depends on data\n" + Table(steps, "<<<<");
+    text += "\nSteps, up to the first shape that depends on data\n" + Tabulate(steps, "<<<<");
   }
   if (report.problems.empty()) return text + "\nEverything in this model is supported.\n";
   text += "\nCannot be run\n";
@@ -103,7 +103,7 @@ std::string ToText(const RunReport& report) {
   for (const auto& [tensor, file] : report.outputs) {
     rows.push_back({tensor.name(), Describe(tensor), file ? "-> " + *file : Preview(tensor)});
   }
-  return Table(rows, "<<<");
+  return Tabulate(rows, "<<<");
 }
 
 std::string ToText(const Classification& report) {
@@ -111,7 +111,7 @@ std::string ToText(const Classification& report) {
   for (const auto& [index, label, score] : report.top) {
     rows.push_back({fmt::format("{:.4f}", score), label && !label->empty() ? *label : fmt::format("class {}", index)});
   }
-  return Printable(report.file) + '\n' + Table(rows, "><");
+  return Printable(report.file) + '\n' + Tabulate(rows, "><");
 }
 
 std::string ToText(const BenchReport& report) {
@@ -124,7 +124,7 @@ std::string ToText(const BenchReport& report) {
       {"latency", fmt::format("p50 {:.3f} ms, p90 {:.3f}, p99 {:.3f} (min {:.3f}, mean {:.3f}, max {:.3f})",
                               report.median, report.p90, report.p99, report.fastest, report.mean, report.slowest)},
       {"peak memory", fmt::format("{:.1f} MB", report.peak_memory / 1e6)}};
-  return Printable(report.path) + '\n' + Table(rows, "<<") + (report.steps.empty() ? "" : StepsText(report.steps));
+  return Printable(report.path) + '\n' + Tabulate(rows, "<<") + (report.steps.empty() ? "" : StepsText(report.steps));
 }
 
 }  // namespace tl::cli

@@ -5,9 +5,33 @@ target_link_libraries(tensorling_internal INTERFACE tensorling_options tensorlin
 # The engine is compiled once, and linked into each library.
 file(GLOB engine_sources CONFIGURE_DEPENDS
   base/*.cc base/picture/*.cc graph/*.cc ops/*.cc import/*.cc import/*/*.cc passes/*.cc cpu/*.cc cpu/layers/*.cc device/*.cc runtime/*.cc)
-add_library(tensorling_engine STATIC ${engine_sources})
+set(of_converters "/import/[a-z]+/(convert|layers)_[a-z]+\\.cc$")
+set(converter_sources ${engine_sources})
+list(FILTER converter_sources INCLUDE REGEX ${of_converters})
+list(FILTER engine_sources EXCLUDE REGEX ${of_converters})
+
+add_library(tensorling_converters OBJECT ${converter_sources})
+target_link_libraries(tensorling_converters PRIVATE tensorling_internal)
+tensorling_optimise_for_size(tensorling_converters)
+tensorling_batch(tensorling_converters import/tensorflow/convert_sparse.cc)
+
+add_library(tensorling_engine STATIC ${engine_sources} $<TARGET_OBJECTS:tensorling_converters>)
 target_link_libraries(tensorling_engine PUBLIC tensorling_internal ${CMAKE_DL_LIBS})
 tensorling_precompile(tensorling_engine)
+# These configure a library, or bring all of an enumeration or a namespace into scope.
+tensorling_batch(tensorling_engine base/error.cc import/proto/text.cc ops/binary.cc ops/compare.cc ops/fft.cc
+                 ops/ranged.cc ops/reduce.cc ops/special.cc ops/unary.cc)
+
+if(TENSORLING_PRECOMPILE)
+  # One precompiled header serves the kernels of all instruction sets.
+  file(CONFIGURE OUTPUT nothing.cc CONTENT "")
+  add_library(tensorling_kernel_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/nothing.cc)
+  target_link_libraries(tensorling_kernel_headers PRIVATE tensorling_internal)
+  tensorling_precompile(tensorling_kernel_headers)
+  if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
+    target_precompile_headers(tensorling_kernel_headers PRIVATE <immintrin.h>)
+  endif()
+endif()
 
 # Compiles `folders` for one instruction set. No -m flag is given: cpu/simd/target.h enables it for the kernels alone.
 function(tensorling_add_kernels name highway_target folders)
@@ -20,6 +44,9 @@ function(tensorling_add_kernels name highway_target folders)
   target_link_libraries(tensorling_${name} PRIVATE tensorling_internal)
   target_compile_definitions(tensorling_${name} PRIVATE
     TL_TARGET=${name} HWY_COMPILE_ONLY_STATIC HWY_BASELINE_TARGETS=HWY_${highway_target} HWY_BROKEN_32BIT=0 ${ARGN})
+  if(TENSORLING_PRECOMPILE)
+    target_precompile_headers(tensorling_${name} REUSE_FROM tensorling_kernel_headers)
+  endif()
   target_sources(tensorling_engine PRIVATE $<TARGET_OBJECTS:tensorling_${name}>)
 endfunction()
 
@@ -39,6 +66,7 @@ file(GLOB api_sources CONFIGURE_DEPENDS api/tensorling/*.cc)
 add_library(tensorling_api OBJECT ${api_sources})
 target_link_libraries(tensorling_api PRIVATE tensorling_engine)
 target_compile_definitions(tensorling_api PRIVATE TL_VERSION="${PROJECT_VERSION}")
+tensorling_batch(tensorling_api)
 
 add_library(tensorling SHARED $<TARGET_OBJECTS:tensorling_api>)
 add_library(tensorling_static STATIC $<TARGET_OBJECTS:tensorling_api>)

@@ -10,7 +10,7 @@ using Run = std::function<void(const StepContext&)>;
 
 // Shares the output's elements among threads, in multiples of `unit`: body(first, count).
 template <class Body>
-void Share(ThreadPool& pool, int64_t count, int64_t unit, int64_t cost, const Body& body) {
+void ShareOut(ThreadPool& pool, int64_t count, int64_t unit, int64_t cost, const Body& body) {
   pool.ForRanges(CeilDiv(count, unit), unit * cost, [&](int64_t begin, int64_t end, int) {
     body(begin * unit, std::min(count, end * unit) - begin * unit);
   });
@@ -44,7 +44,7 @@ struct Layout {
 
 Run RunAligned(const SpanOp& op, const Layout& layout) {
   return [op, layout](const StepContext& context) {
-    Share(context.pool, layout.count, kAlignment, layout.cost, [&](int64_t first, int64_t count) {
+    ShareOut(context.pool, layout.count, kAlignment, layout.cost, [&](int64_t first, int64_t count) {
       const auto& [a, b, c] = layout.inputs;
       op.kernel({{a.At(first), b.At(first), c.At(first)}, layout.y.At(first), count}, op.settings);
     });
@@ -55,8 +55,8 @@ Run RunPatterned(const SpanOp& op, int pattern, const Layout& layout) {
   const PatternedOp patterned(op, pattern);
   const int64_t unit = patterned.period() * (patterned.period() < 256 ? kAlignment : 1);
   return [patterned, unit, x = layout.inputs[1 - pattern], layout](const StepContext& context) {
-    Share(context.pool, layout.count, unit, layout.cost,
-          [&](int64_t first, int64_t count) { patterned.Run(x.At(first), layout.y.At(first), count); });
+    ShareOut(context.pool, layout.count, unit, layout.cost,
+             [&](int64_t first, int64_t count) { patterned.Run(x.At(first), layout.y.At(first), count); });
   };
 }
 
@@ -72,7 +72,7 @@ int64_t HeldLength(const SpanOp& op, const Shape& output) {
 
 Run RunHeld(const SpanOp& op, int64_t length, const Layout& layout) {
   return [op, length, layout](const StepContext& context) {
-    Share(context.pool, layout.count, length, layout.cost, [&](int64_t first, int64_t count) {
+    ShareOut(context.pool, layout.count, length, layout.cost, [&](int64_t first, int64_t count) {
       const auto& [a, b, unused] = layout.inputs;
       op.kernel({{a.At(first), b.At(first / length)}, layout.y.At(first), count, -1, length, true}, op.settings);
     });
@@ -83,7 +83,7 @@ Run RunHeld(const SpanOp& op, int64_t length, const Layout& layout) {
 Run RunBroadcast(const SpanOp& op, const std::vector<BroadcastReader>& readers, const Layout& layout) {
   static constexpr int64_t kBlock = 1024;
   return [op, readers, layout](const StepContext& context) {
-    Share(context.pool, layout.count, kBlock, layout.cost, [&](int64_t begin, int64_t count) {
+    ShareOut(context.pool, layout.count, kBlock, layout.cost, [&](int64_t begin, int64_t count) {
       alignas(kAlignment) std::byte buffers[3][kBlock * sizeof(float) + BroadcastReader::kSlack];
       for (int64_t first = begin; first < begin + count; first += kBlock) {
         Span span{{}, layout.y.At(first), std::min(kBlock, begin + count - first)};

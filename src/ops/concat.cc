@@ -11,7 +11,7 @@ namespace {
 Shape AtLeastList(const Shape& shape) { return shape.rank() == 0 ? Shape{1} : shape; }
 
 // With everything before `axis` taken as rows, a row of the whole is one row of each part after another.
-void Join(const CopyContext& context, int parts, int64_t axis) {
+void JoinParts(const CopyContext& context, int parts, int64_t axis) {
   const Shape& whole = context.output().shape;
   const int64_t rows = whole.Count(0, whole.Axis(axis));
   int64_t at = 0;
@@ -50,7 +50,7 @@ void InferJoined(InferContext& context, int parts, int64_t axis) {
 
 void Concat::Infer(InferContext& context) const { InferJoined(context, context.input_count(), axis); }
 
-void Concat::Copies(const CopyContext& context) const { Join(context, context.input_count(), axis); }
+void Concat::Copies(const CopyContext& context) const { JoinParts(context, context.input_count(), axis); }
 
 void ConcatAlong::Infer(InferContext& context) const {
   const int parts = context.input_count() - 1;
@@ -60,7 +60,7 @@ void ConcatAlong::Infer(InferContext& context) const {
 
 void ConcatAlong::Copies(const CopyContext& context) const {
   const int parts = context.input_count() - 1;
-  Join(context, parts, ScalarOf(context.input_value(parts)));
+  JoinParts(context, parts, ScalarOf(context.input_value(parts)));
 }
 
 void Pack::Infer(InferContext& context) const {
@@ -73,7 +73,7 @@ void Pack::Infer(InferContext& context) const {
   context.SetOutput(0, first.dtype, WithAxis(first.shape, axis, context.input_count()));
 }
 
-void Pack::Copies(const CopyContext& context) const { Join(context, context.input_count(), axis); }
+void Pack::Copies(const CopyContext& context) const { JoinParts(context, context.input_count(), axis); }
 
 void Unpack::Infer(InferContext& context) const {
   context.ExpectInputs(1);

@@ -135,7 +135,7 @@ class BeamSearch {
   std::vector<size_t> children_;
 };
 
-std::vector<Path> Decode(const CtcDecode& op, const RunContext& context, int64_t item, int64_t count) {
+std::vector<Path> DecodePaths(const CtcDecode& op, const RunContext& context, int64_t item, int64_t count) {
   const Tensor& x = context.input(0);
   const int64_t length = context.input(1).IntegerAt(item);
   Require(length >= 0 && length <= x.shape[0], "sequence {} has length {}, expected 0 to {}", item, length, x.shape[0]);
@@ -184,7 +184,7 @@ void CtcDecode::Run(RunContext& context) const {
   const int count = context.output_count() / 3;
   const int64_t batch = context.input(0).shape[1];
   std::vector<std::vector<Path>> items;
-  for (int64_t item = 0; item < batch; ++item) items.push_back(Decode(*this, context, item, count));
+  for (int64_t item = 0; item < batch; ++item) items.push_back(DecodePaths(*this, context, item, count));
   const Tensor& scores = context.output(3 * count);
   for (int path = 0; path < count; ++path) {
     int64_t total = 0;

@@ -29,9 +29,9 @@ T Largest(const T* values, int64_t count) {
 }
 
 // The real numbers in a float32 or 8-bit tensor, as rows of its last dimension.
-class Matrix {
+class BoxRows {
  public:
-  explicit Matrix(const Tensor& tensor)
+  explicit BoxRows(const Tensor& tensor)
       : tensor_(tensor),
         columns_(tensor.shape.back()),
         scale_(Is8Bit(tensor.dtype) ? tensor.scale() : 1),
@@ -157,9 +157,9 @@ class Detector {
 
   const DetectBoxes& op_;
   const RunContext& context_;
-  Matrix offsets_;
-  Matrix scores_;
-  Matrix anchors_;
+  BoxRows offsets_;
+  BoxRows scores_;
+  BoxRows anchors_;
   int32_t anchor_count_;
   int64_t first_class_;
 };

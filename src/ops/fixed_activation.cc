@@ -14,7 +14,7 @@ constexpr int kOne = INT16_MAX;  // As near as Q0 comes.
 constexpr int kOneQ2 = 1 << 13;
 constexpr int kMagnitudes = 1 << 15;
 
-constexpr int Times(int a, int b) { return (a * b + (1 << 14)) >> 15; }
+constexpr int TimesQ15(int a, int b) { return (a * b + (1 << 14)) >> 15; }
 constexpr int Halve(int x, int times) { return (x + (1 << (times - 1))) >> times; }  // Of x >= 0.
 
 // exp(x) for x in [-1/4, 0), both Q0: a Taylor series around -1/8.
@@ -22,9 +22,9 @@ int ExpOfSmall(int x) {
   constexpr int kAtCentre = 28918;
   constexpr int kThird = 10923;
   const int d = x + (1 << 12);
-  const int square = Times(d, d);
-  const int higher = Times(Halve(Times(square, square), 2) + Times(square, d), kThird);
-  return std::min(kAtCentre + Times(kAtCentre, d + Halve(higher + square, 1)), kOne);
+  const int square = TimesQ15(d, d);
+  const int higher = TimesQ15(Halve(TimesQ15(square, square), 2) + TimesQ15(square, d), kThird);
+  return std::min(kAtCentre + TimesQ15(kAtCentre, d + Halve(higher + square, 1)), kOne);
 }
 
 // Entry m is exp(-m) as Q0, where m has `integer_bits`. It is the series for what m has beyond whole quarters, times
@@ -36,7 +36,7 @@ std::vector<int16_t> Decay(int integer_bits) {
   int filled = 1 << (13 - integer_bits);
   for (int m = 1; m <= filled; ++m) table[m] = static_cast<int16_t>(ExpOfSmall(-(m << integer_bits)));
   for (int bit = 0; filled < kMagnitudes; ++bit, filled *= 2) {
-    for (int m = 1; m <= filled; ++m) table[filled + m] = static_cast<int16_t>(Times(table[m], kFactors[bit]));
+    for (int m = 1; m <= filled; ++m) table[filled + m] = static_cast<int16_t>(TimesQ15(table[m], kFactors[bit]));
   }
   return table;
 }
@@ -46,8 +46,8 @@ int TwoOverOnePlus(int x) {
   constexpr int kIntercept = 23130;  // 48/17
   constexpr int kSlope = -15420;     // -32/17
   const int half = Halve(x + kOne, 1);
-  int result = kIntercept + Times(half, kSlope);
-  for (int i = 0; i < 3; ++i) result += 4 * Times(result, kOneQ2 - Times(half, result));
+  int result = kIntercept + TimesQ15(half, kSlope);
+  for (int i = 0; i < 3; ++i) result += 4 * TimesQ15(result, kOneQ2 - TimesQ15(half, result));
   return result;
 }
 

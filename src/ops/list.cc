@@ -99,7 +99,7 @@ int32_t Write(ListStore& store, int32_t handle, int64_t index, DType dtype, List
   return store.Edit(handle, std::max(list.length, CheckedAdd(index, 1)), index, element);
 }
 
-int32_t Append(ListStore& store, int32_t handle, DType dtype, ListElement element) {
+int32_t AppendElement(ListStore& store, int32_t handle, DType dtype, ListElement element) {
   const List& list = store.Open(handle);
   Require(list.max_length < 0 || list.length < list.max_length, "the list is full, with {} elements", list.length);
   return Write(store, handle, list.length, dtype, element, true);
@@ -237,7 +237,7 @@ void ListSet::Run(RunContext& context) const {
   const ListElement element{store.Keep(value.shape), store.Keep(value.data, value.bytes())};
   const int32_t handle = HandleOf(context);
   ReturnHandle(context.has_input(2) ? Write(store, handle, context.input(2).IntegerAt(0), value.dtype, element, grows)
-                                    : Append(store, handle, value.dtype, element),
+                                    : AppendElement(store, handle, value.dtype, element),
                context);
 }
 
@@ -253,7 +253,7 @@ void ListAppendEach::Run(RunContext& context) const {
   const Rows rows(context.input(1), store);
   for (int64_t i = 0; i < context.output().count(); ++i) {
     context.output().as<int32_t>()[i] =
-        Append(store, context.input(0).as<int32_t>()[i], context.input(1).dtype, rows[i]);
+        AppendElement(store, context.input(0).as<int32_t>()[i], context.input(1).dtype, rows[i]);
   }
 }
 

@@ -30,8 +30,8 @@ FixedMultiplier InverseRoot(int32_t x) {
 }
 
 // Layer normalisation, with 10 more fractional bits inside.
-void Normalize(int16_t* values, const int16_t* weights, const int32_t* bias, int64_t count,
-               const FixedLstm::Gate& gate) {
+void NormalizeFixed(int16_t* values, const int16_t* weights, const int32_t* bias, int64_t count,
+                    const FixedLstm::Gate& gate) {
   constexpr int64_t kFine = 1 << 10;
   int64_t sum = 0;
   int64_t squares = 0;
@@ -74,7 +74,7 @@ class FixedLstmCell final : public LstmCell {
       }
     }
     if (const auto* weights = GateRow<int16_t>(Lstm::kNormWeights, gate)) {
-      Normalize(values, weights, GateRow<int32_t>(Lstm::kNormBias, gate), count, fixed_.gates[gate]);
+      NormalizeFixed(values, weights, GateRow<int32_t>(Lstm::kNormBias, gate), count, fixed_.gates[gate]);
     }
     std::transform(values, values + count, values, gate == kCandidateGate ? tanh_ : sigmoid_);
   }

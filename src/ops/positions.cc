@@ -10,7 +10,7 @@ namespace tl {
 namespace {
 
 template <class Wide>
-Wide NumberAt(const Tensor& tensor, int64_t index) {
+Wide WideAt(const Tensor& tensor, int64_t index) {
   Wide number{};
   NumberFormat(tensor.dtype).Load(ElementAddress(tensor, index), 1, &number);
   return number;
@@ -34,11 +34,11 @@ void SearchSorted::Run(RunContext& context) const {
   WithTotalType(IsFloat(rows.dtype), [&]<class Wide>(Wide) {
     for (int64_t i = 0; i < values.count(); ++i) {
       const int64_t row = i / values.shape[1] * rows.shape[1];
-      const Wide value = NumberAt<Wide>(values, i);
+      const Wide value = WideAt<Wide>(values, i);
       int64_t low = 0;
       for (int64_t high = rows.shape[1]; low < high;) {
         const int64_t middle = low + (high - low) / 2;
-        const Wide entry = NumberAt<Wide>(rows, row + middle);
+        const Wide entry = WideAt<Wide>(rows, row + middle);
         const bool before = or_equal ? !(value < entry) : entry < value;
         before ? low = middle + 1 : high = middle;
       }
@@ -82,7 +82,7 @@ void Bincount::Run(RunContext& context) const {
       Require(value >= 0, "a value is {}, expected 0 or more", value);
       if (value >= bins) continue;
       Wide& total = totals[row_of(i) * bins + value];
-      total = binary ? 1 : Plus(total, weights.count() > 0 ? NumberAt<Wide>(weights, i) : Wide{1});
+      total = binary ? 1 : Plus(total, weights.count() > 0 ? WideAt<Wide>(weights, i) : Wide{1});
     }
     NumberFormat(y.dtype).Store(totals.data(), y.count(), y.data);
   });

@@ -149,9 +149,9 @@ Real Dot(const Real* a, const Real* b, int64_t count) {
 }
 
 template <class Real>
-class Kernel {
+class ProductKernel {
  public:
-  Kernel(const PortableProduct& product, const RunContext& context)
+  ProductKernel(const PortableProduct& product, const RunContext& context)
       : p_(product),
         input_(Factors<Real>(context.input(0), context.output().dtype == DType::kI32)),
         weights_(Factors<Real>(context.input(1), context.output().dtype == DType::kI32)),
@@ -283,9 +283,9 @@ void InferProduct(InferContext& context, int channel_axis, const Shape& output, 
 
 void PortableProduct::Run(RunContext& context) const {
   if (context.input(0).dtype == DType::kF32) {
-    Kernel<float>(*this, context).Run(context.environment().pool());
+    ProductKernel<float>(*this, context).Run(context.environment().pool());
   } else {
-    Kernel<double>(*this, context).Run(context.environment().pool());
+    ProductKernel<double>(*this, context).Run(context.environment().pool());
   }
 }
 

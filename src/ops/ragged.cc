@@ -74,14 +74,14 @@ void StoreSplits(const Splits& splits, int output, RunContext& context) {
   for (int64_t i = 0; i < std::ssize(splits); ++i) StoreIndex(tensor, i, splits[i]);
 }
 
-int64_t RangeLength(int64_t start, int64_t limit, int64_t step) {
+int64_t RowLength(int64_t start, int64_t limit, int64_t step) {
   if (step > 0 ? limit <= start : limit >= start) return 0;
   const auto distance = static_cast<uint64_t>(step > 0 ? Minus(limit, start) : Minus(start, limit));
   return CheckedCast<int64_t>((distance - 1) / static_cast<uint64_t>(step > 0 ? step : Minus(int64_t{0}, step)) + 1);
 }
 
 template <class Real>
-int64_t RangeLength(Real start, Real limit, Real step) {
+int64_t RowLength(Real start, Real limit, Real step) {
   if (step > 0 ? limit < start : limit > start) return 0;
   const double length = std::ceil(std::abs((limit - start) / step));
   Require(length <= static_cast<double>(kMaxAllocation), "a range has {} elements", length);
@@ -195,7 +195,7 @@ void RaggedRange::Run(RunContext& context) const {
     Splits splits = {0};
     for (int64_t row = 0; row < rows; ++row) {
       Require(operand(2, row) != 0, "the step of row {} is 0", row);
-      splits.push_back(CheckedAdd(splits.back(), RangeLength(operand(0, row), operand(1, row), operand(2, row))));
+      splits.push_back(CheckedAdd(splits.back(), RowLength(operand(0, row), operand(1, row), operand(2, row))));
     }
     const Tensor& values = context.AllocateOutput(1, {splits.back()});
     StoreSplits(splits, 0, context);

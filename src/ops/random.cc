@@ -18,7 +18,7 @@ using Distribution = RandomFill::Distribution;
 
 uint32_t Low(uint64_t x) { return static_cast<uint32_t>(x); }
 uint32_t High(uint64_t x) { return static_cast<uint32_t>(x >> 32); }
-uint64_t Join(uint32_t low, uint32_t high) { return uint64_t{high} << 32 | low; }
+uint64_t JoinWords(uint32_t low, uint32_t high) { return uint64_t{high} << 32 | low; }
 
 struct Generator final : Resource {
   bool seeded = false;
@@ -47,7 +47,7 @@ void FillIntegers(const RunContext& context, bool bounded, RandomWords words) {
   const uint64_t range = static_cast<uint64_t>(limit) - static_cast<uint64_t>(least);
   for (int64_t i = 0; i < y.count(); ++i) {
     uint64_t bits = words.Next();
-    if (wide) bits = Join(Low(bits), words.Next());
+    if (wide) bits = JoinWords(Low(bits), words.Next());
     if (bounded) bits = static_cast<uint64_t>(least) + bits % range;
     if (wide) {
       y.as<uint64_t>()[i] = bits;
@@ -231,7 +231,8 @@ void ScrambleSeed::Infer(InferContext& context) const {
 void ScrambleSeed::Run(RunContext& context) const {
   const auto seed = [&](int i) { return static_cast<uint64_t>(context.input(0).IntegerAt(i)); };
   const Philox::Block mixed = Philox{0x02461E29'3EC8F720, seed(1), seed(0)}.Next();
-  WriteKeyAndCounter({Join(mixed[0], mixed[1]), Join(mixed[2], mixed[3])}, context.output(0), context.output(1));
+  WriteKeyAndCounter({JoinWords(mixed[0], mixed[1]), JoinWords(mixed[2], mixed[3])}, context.output(0),
+                     context.output(1));
 }
 
 void AdvanceRandomState::Infer(InferContext& context) const {

@@ -7,7 +7,7 @@
 namespace tl {
 namespace {
 
-using Distribution = RandomDraw::Distribution;
+using Law = RandomDraw::Distribution;
 using Layout = RandomDraw::Layout;
 constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 
@@ -124,9 +124,9 @@ double BoundedNormal(const std::array<double, 4>& parameters, Draws& draws) {
   return std::clamp(mean + deviation * StandardNormalWithin(low, high, draws), least, greatest);
 }
 
-int ParameterCount(Distribution distribution) {
-  if (distribution == Distribution::kBoundedNormal) return 4;
-  return distribution == Distribution::kBinomial ? 2 : 1;
+int ParameterCount(Law distribution) {
+  if (distribution == Law::kBoundedNormal) return 4;
+  return distribution == Law::kBinomial ? 2 : 1;
 }
 
 // The parameter of element `index` of an output.
@@ -176,9 +176,9 @@ void RandomDraw::Run(RunContext& context) const {
     for (int i = 0; i < ParameterCount(distribution); ++i) {
       parameters[i] = ParameterAt(context.input(1 + i), layout, y.shape, index);
     }
-    if (distribution == Distribution::kGamma) return Gamma(parameters[0], draws);
-    if (distribution == Distribution::kPoisson) return Poisson(parameters[0], draws);
-    if (distribution == Distribution::kBinomial) return Binomial(parameters[0], parameters[1], draws);
+    if (distribution == Law::kGamma) return Gamma(parameters[0], draws);
+    if (distribution == Law::kPoisson) return Poisson(parameters[0], draws);
+    if (distribution == Law::kBinomial) return Binomial(parameters[0], parameters[1], draws);
     return BoundedNormal(parameters, draws);
   };
   ForBlocks(count, [&](int64_t first, int64_t size) {

@@ -59,7 +59,7 @@ void SumColumns(std::span<const Filter::Tap> taps, const float* x, int64_t width
   std::copy_n(sums, kCount, y);
 }
 
-void SumRows(std::span<const Filter::Tap> taps, const float* x, int64_t width, float* y) {
+void SumTaps(std::span<const Filter::Tap> taps, const float* x, int64_t width, float* y) {
   int64_t i = 0;
   for (; i + 8 <= width; i += 8) SumColumns<8>(taps, x + i, width, y + i);
   for (; i + 3 <= width; i += 3) SumColumns<3>(taps, x + i, width, y + i);
@@ -67,7 +67,7 @@ void SumRows(std::span<const Filter::Tap> taps, const float* x, int64_t width, f
 }
 
 // `filter_of` is given 0 for the height, and 1 for the width.
-void Apply(const RunContext& context, FunctionRef<Filter(int, int64_t, int64_t)> filter_of) {
+void ApplyFilters(const RunContext& context, FunctionRef<Filter(int, int64_t, int64_t)> filter_of) {
   const Tensor& x = context.input(0);
   const Tensor& y = context.output();
   const Filter rows = filter_of(0, x.shape[1], y.shape[1]);
@@ -79,9 +79,9 @@ void Apply(const RunContext& context, FunctionRef<Filter(int, int64_t, int64_t)>
   pool.ForRanges(y.shape.Count(0, 2), 16 * (width + y.shape.Count(2, 4)), [&](int64_t begin, int64_t end, int thread) {
     float* mixed = scratch.as<float>() + thread * width;
     for (int64_t row = begin; row < end; ++row) {
-      SumRows(rows[row % y.shape[1]], x.as<float>() + row / y.shape[1] * x.shape[1] * width, width, mixed);
+      SumTaps(rows[row % y.shape[1]], x.as<float>() + row / y.shape[1] * x.shape[1] * width, width, mixed);
       for (int64_t column = 0; column < y.shape[2]; ++column) {
-        SumRows(columns[column], mixed, channels, y.as<float>() + (row * y.shape[2] + column) * channels);
+        SumTaps(columns[column], mixed, channels, y.as<float>() + (row * y.shape[2] + column) * channels);
       }
     }
   });
@@ -151,7 +151,7 @@ void FilteredResize::Infer(InferContext& context) const {
 }
 
 void FilteredResize::Run(RunContext& context) const {
-  Apply(context, [&](int, int64_t input, int64_t output) {
+  ApplyFilters(context, [&](int, int64_t input, int64_t output) {
     const int64_t corner = align_corners && output > 1 ? 1 : 0;
     const float scale = static_cast<float>(input - corner) / static_cast<float>(output - corner);
     const float centre = half_pixel_centers ? 0.5F : 0;
@@ -178,7 +178,7 @@ void ScaleAndShift::Infer(InferContext& context) const {
 }
 
 void ScaleAndShift::Run(RunContext& context) const {
-  Apply(context, [&](int axis, int64_t input, int64_t output) {
+  ApplyFilters(context, [&](int axis, int64_t input, int64_t output) {
     const float scale = context.input(2).as<float>()[axis];
     Require(scale > 0, "a scale is {}, expected more than 0", scale);
     const float step = 1 / scale;

@@ -11,7 +11,7 @@ int64_t NonZeroCount(const Shape& shape) {
   return count;
 }
 
-void StoreList(const Tensor& integers, const Shape& list) {
+void StoreShape(const Tensor& integers, const Shape& list) {
   for (int i = 0; i < list.rank(); ++i) StoreIndex(integers, i, list[i]);
 }
 
@@ -84,7 +84,7 @@ void ShapeOf::Infer(InferContext& context) const {
   context.SetOutput(0, IndexType(context.output()), {context.input(0).rank()});
 }
 
-void ShapeOf::Run(RunContext& context) const { StoreList(context.output(), context.input(0).shape); }
+void ShapeOf::Run(RunContext& context) const { StoreShape(context.output(), context.input(0).shape); }
 
 void RankOf::Infer(InferContext& context) const {
   context.ExpectInputs(1);
@@ -102,7 +102,7 @@ void BroadcastShapes::Infer(InferContext& context) const {
 }
 
 void BroadcastShapes::Run(RunContext& context) const {
-  StoreList(context.output(), Broadcast(ListOf(context.input(0)), ListOf(context.input(1))));
+  StoreShape(context.output(), Broadcast(ListOf(context.input(0)), ListOf(context.input(1))));
 }
 
 }  // namespace tl

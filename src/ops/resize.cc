@@ -15,11 +15,11 @@ int32_t ShiftOf(DType dtype) {
   return dtype == DType::kI8 ? 128 : 0;
 }
 
-float Load(const Tensor& x, int64_t at) {
+float LoadPixel(const Tensor& x, int64_t at) {
   return x.dtype == DType::kF32 ? x.as<float>()[at] : static_cast<float>(x.IntegerAt(at) + ShiftOf(x.dtype));
 }
 
-void Store(const Tensor& y, int64_t at, float value) {
+void StorePixel(const Tensor& y, int64_t at, float value) {
   if (y.dtype == DType::kF32) {
     y.as<float>()[at] = value;
     return;
@@ -87,9 +87,9 @@ void Resize::Run(RunContext& context) const {
     }
     for (int64_t c = 0; c < channels; ++c) {
       const auto along = [&](int64_t r) {
-        return Mix(Load(x, source(r, column.low) + c), Load(x, source(r, column.high) + c), column.weight);
+        return Mix(LoadPixel(x, source(r, column.low) + c), LoadPixel(x, source(r, column.high) + c), column.weight);
       };
-      Store(y, at + c, Mix(along(row.low), along(row.high), row.weight));
+      StorePixel(y, at + c, Mix(along(row.low), along(row.high), row.weight));
     }
   }
 }

@@ -35,8 +35,8 @@ class RnnCell final : public Cell {
 
 // `Sum` is unsigned for integers, so that it wraps.
 template <class Stored, class Sum>
-void Filter(const Svdf& op, const RunContext& context, FunctionRef<Stored(int64_t)> feature,
-            FunctionRef<void(int64_t, Sum)> store) {
+void FilterFeatures(const Svdf& op, const RunContext& context, FunctionRef<Stored(int64_t)> feature,
+                    FunctionRef<void(int64_t, Sum)> store) {
   const int64_t filters = context.input(1).shape[0];
   const int64_t memory = context.input(1).shape[1];
   for (int64_t unit = 0; unit < context.output().count(); ++unit) {
@@ -99,13 +99,13 @@ void Svdf::Run(RunContext& context) const {
   const Tensor& features = context.input(0);
   const Tensor& output = context.output();
   if (features.dtype == DType::kF32) {
-    Filter<float, float>(
+    FilterFeatures<float, float>(
         *this, context, [&](int64_t i) { return features.as<float>()[i]; },
         [&](int64_t i, float sum) { output.as<float>()[i] = sum; });
     return;
   }
   const int64_t zero_point = output.zero_point();
-  Filter<int16_t, uint32_t>(
+  FilterFeatures<int16_t, uint32_t>(
       *this, context, [&](int64_t i) { return Saturate<int16_t>(features.as<int32_t>()[i]); },
       [&](int64_t i, uint32_t sum) {
         output.as<int8_t>()[i] = Saturate<int8_t>(multiplier.Apply(static_cast<int32_t>(sum)) + zero_point);

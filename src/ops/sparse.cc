@@ -17,13 +17,13 @@ void SetIndicesAndShape(InferContext& context, int64_t entries, int64_t rank) {
   context.SetOutput(1, DType::kI64, {rank});
 }
 
-struct Box {
+struct SliceBox {
   Shape start;
   Shape size;
 };
 
-Box BoxOf(const SparseSlice& op, const Shape& shape, const RunContext& context) {
-  Box box{Shape::Filled(shape.rank(), 0), shape};
+SliceBox BoxOf(const SparseSlice& op, const Shape& shape, const RunContext& context) {
+  SliceBox box{Shape::Filled(shape.rank(), 0), shape};
   if (op.parts > 0) {
     const int axis = shape.Axis(ScalarOf(context.input(3)));
     Require(op.parts <= shape[axis], "an axis of {} cannot have {} parts", shape[axis], op.parts);
@@ -192,7 +192,7 @@ void SparseSlice::Infer(InferContext& context) const {
 
 void SparseSlice::Run(RunContext& context) const {
   const Tensor& indices = context.input(0);
-  const Box box = BoxOf(*this, CheckedSparseShape(indices, context.input(2)), context);
+  const SliceBox box = BoxOf(*this, CheckedSparseShape(indices, context.input(2)), context);
   const int rank = box.size.rank();
   std::vector<int64_t> kept;
   for (int64_t entry = 0; entry < indices.shape[0]; ++entry) {

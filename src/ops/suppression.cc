@@ -41,7 +41,7 @@ Ranking RankAbove(const float* scores, int64_t count, float limit) {
   return Ranking(std::move(candidates));
 }
 
-std::vector<Candidate> Choose(const NonMaxSuppression& op, const RunContext& context) {
+std::vector<Candidate> ChooseBoxes(const NonMaxSuppression& op, const RunContext& context) {
   const float* geometry = context.input(0).as<float>();
   const int64_t total = context.input(1).count();
   const int64_t most = MostBoxes(context.input(2));
@@ -98,7 +98,7 @@ void NonMaxSuppression::Infer(InferContext& context) const {
 }
 
 void NonMaxSuppression::Run(RunContext& context) const {
-  const std::vector<Candidate> chosen = Choose(*this, context);
+  const std::vector<Candidate> chosen = ChooseBoxes(*this, context);
   for (int i = 0; i < (soft ? 2 : 1) && !padded; ++i) context.AllocateOutput(i, {std::ssize(chosen)});
   ClearOutputs(context);
   for (size_t i = 0; i < chosen.size(); ++i) {

@@ -17,7 +17,7 @@ struct HashOfBytes : std::hash<std::string_view> {
   using is_transparent = void;
 };
 
-// Keys and values of every type are kept as bytes. See BytesOf.
+// Keys and values of every type are kept as bytes. See RowBytes.
 using Entries = std::unordered_map<std::string, std::string, HashOfBytes, std::equal_to<>>;
 
 struct Table final : Resource {
@@ -58,7 +58,7 @@ struct Table final : Resource {
 };
 
 // Where there are several strings, each comes after its length, and they are put together in `scratch`.
-std::string_view BytesOf(const Tensor& tensor, int64_t row, int64_t width, std::string& scratch) {
+std::string_view RowBytes(const Tensor& tensor, int64_t row, int64_t width, std::string& scratch) {
   if (tensor.dtype != DType::kString) {
     const int64_t size = width * SizeOf(tensor.dtype);
     return {tensor.as<char>() + row * size, static_cast<size_t>(size)};
@@ -71,7 +71,7 @@ std::string_view BytesOf(const Tensor& tensor, int64_t row, int64_t width, std::
   return scratch;
 }
 
-void Store(std::string_view bytes, const Tensor& tensor, int64_t row, int64_t width, Environment& environment) {
+void StoreRow(std::string_view bytes, const Tensor& tensor, int64_t row, int64_t width, Environment& environment) {
   if (tensor.dtype != DType::kString)
     return CopyBytes(ElementAddress(tensor, row * width), bytes.data(), std::ssize(bytes));
   for (int64_t i = 0; i < width; ++i) {
@@ -85,9 +85,9 @@ void Store(std::string_view bytes, const Tensor& tensor, int64_t row, int64_t wi
   }
 }
 
-std::string_view KeyAt(const Tensor& keys, int64_t index) {
+std::string_view TableKeyAt(const Tensor& keys, int64_t index) {
   std::string unused;
-  return BytesOf(keys, index, 1, unused);
+  return RowBytes(keys, index, 1, unused);
 }
 
 void ExpectHandleAndKeys(const InferContext& context) {
@@ -169,7 +169,7 @@ void TableDeclare::Run(RunContext& context) const {
   table = {};
   table.type = *this;
   table.declared = true;
-  for (int i = 1; i < context.input_count(); ++i) table.unused_keys.emplace_back(KeyAt(context.input(i), 0));
+  for (int i = 1; i < context.input_count(); ++i) table.unused_keys.emplace_back(TableKeyAt(context.input(i), 0));
   if (is_mutable) table.Fill({});
 }
 
@@ -192,9 +192,9 @@ void TableImport::Run(RunContext& context) const {
   entries.reserve(static_cast<size_t>(keys.count()));
   std::string scratch;
   for (int64_t i = 0; i < keys.count(); ++i) {
-    const std::string_view key = KeyAt(keys, i);
+    const std::string_view key = TableKeyAt(keys, i);
     if (std::ranges::count(table.unused_keys, key) > 0) continue;
-    const std::string_view value = BytesOf(values, i, width, scratch);
+    const std::string_view value = RowBytes(values, i, width, scratch);
     if (AddOnce(key, value, entries) || !table.declared) continue;
     Require(table.type->is_mutable, "key {} repeats an earlier one with another value", i);
     entries.find(key)->second = value;
@@ -213,7 +213,7 @@ void TableLoad::Infer(InferContext& context) const {
 void TableLoad::Run(RunContext& context) const {
   auto& table = ResourceOf<Table>(context);
   Require(table.declared && table.type->value_shape.rank() == 0, "only a table of scalars can be read from text");
-  const std::string path(KeyAt(context.input(1), 0));
+  const std::string path(TableKeyAt(context.input(1), 0));
   table.Fill(WithContext(path, [&] { return ReadEntries(*this, *table.type, ReadFile(path)); }));
 }
 
@@ -229,17 +229,17 @@ void TableUpdate::Run(RunContext& context) const {
   const Tensor& keys = context.input(1);
   if (!context.has_input(2)) {
     table.ExpectTypes(keys.dtype, table.type->value_type);
-    for (int64_t i = 0; i < keys.count(); ++i) table.entries->erase(std::string(KeyAt(keys, i)));
+    for (int64_t i = 0; i < keys.count(); ++i) table.entries->erase(std::string(TableKeyAt(keys, i)));
     return;
   }
   const int64_t width = table.ExpectEntries(keys, context.input(2));
   for (int64_t i = 0; i < keys.count(); ++i) {
-    Require(std::ranges::count(table.unused_keys, KeyAt(keys, i)) == 0, "key {} is the table's empty or deleted key",
-            i);
+    Require(std::ranges::count(table.unused_keys, TableKeyAt(keys, i)) == 0,
+            "key {} is the table's empty or deleted key", i);
   }
   std::string scratch;
   for (int64_t i = 0; i < keys.count(); ++i) {
-    (*table.entries)[std::string(KeyAt(keys, i))] = BytesOf(context.input(2), i, width, scratch);
+    (*table.entries)[std::string(TableKeyAt(keys, i))] = RowBytes(context.input(2), i, width, scratch);
   }
 }
 
@@ -266,8 +266,8 @@ void TableFind::Run(RunContext& context) const {
   const Tensor& output = shaped ? context.AllocateOutput(0, shape) : context.output();
   const int64_t width = value_shape.count();
   for (int64_t i = 0; i < keys.count(); ++i) {
-    if (const auto found = entries.find(KeyAt(keys, i)); found != entries.end()) {
-      Store(found->second, output, i, width, context.environment());
+    if (const auto found = entries.find(TableKeyAt(keys, i)); found != entries.end()) {
+      StoreRow(found->second, output, i, width, context.environment());
     } else {
       CopyBytes(ElementAddress(output, i * width), ElementAddress(fallback, one_for_each ? i * width : 0),
                 width * SizeOf(output.dtype));
@@ -288,8 +288,8 @@ void TableExport::Run(RunContext& context) const {
   const Tensor& keys = context.AllocateOutput(0, {shape[0]});
   const Tensor& values = context.AllocateOutput(1, shape);
   for (int64_t row = 0; const auto& [key, value] : entries) {
-    Store(key, keys, row, 1, context.environment());
-    Store(value, values, row++, table.type->value_shape.count(), context.environment());
+    StoreRow(key, keys, row, 1, context.environment());
+    StoreRow(value, values, row++, table.type->value_shape.count(), context.environment());
   }
 }
 

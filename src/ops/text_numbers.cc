@@ -49,7 +49,7 @@ void StoreNumber(std::string_view text, const Tensor& output, int64_t index) {
   Require(ParseNumber(text, output.dtype, ElementAddress(output, index)), "\"{}\" is no {}", text, output.dtype);
 }
 
-Complex NumberAt(const Tensor& tensor, int64_t index) {
+Complex ComplexAt(const Tensor& tensor, int64_t index) {
   Complex number;
   NumberFormat(tensor.dtype).Load(ElementAddress(tensor, index), 1, &number);
   return number;
@@ -114,7 +114,7 @@ void PrintElement(const Tensor& tensor, int64_t index, TextWriter& writer) {
   if (tensor.dtype == DType::kString) return AppendQuoted(TextAt(tensor, index), writer);
   if (IsInteger(tensor.dtype)) return writer.Append(IntegerText(tensor, index));
   if (!IsFloat(tensor.dtype) && tensor.dtype != DType::kBool) return writer.Append('?');
-  const double number = NumberAt(tensor, index).real();
+  const double number = ComplexAt(tensor, index).real();
   writer.Append(tensor.dtype == DType::kF64 ? RoundTripText(number) : RoundTripText(static_cast<float>(number)));
 }
 
@@ -222,7 +222,7 @@ void NumberToText::Run(RunContext& context) const {
     if (x.dtype == DType::kString) return AppendPadded(*this, TextAt(x, i), false, writer);
     if (x.dtype == DType::kBool) return writer.Append(x.as<uint8_t>()[i] != 0 ? "true" : "false");
     if (IsInteger(x.dtype)) return AppendPadded(integer_format, IntegerText(x, i), true, writer);
-    const Complex number = NumberAt(x, i);
+    const Complex number = ComplexAt(x, i);
     if (IsFloat(x.dtype)) return append(number.real());
     writer.Append('(');
     append(number.real());

@@ -7,7 +7,7 @@ namespace tl {
 namespace {
 
 // Fills the output with whole copies of the input.
-void Repeat(const CopyContext& context) {
+void RepeatTiles(const CopyContext& context) {
   const Shape& output = context.output().shape;
   if (output.count() == 0) return;
   Shape input = context.input(0).shape;
@@ -34,7 +34,7 @@ void Tile::Infer(InferContext& context) const {
   context.SetOutput(0, x.dtype, shape);
 }
 
-void Tile::Copies(const CopyContext& context) const { Repeat(context); }
+void Tile::Copies(const CopyContext& context) const { RepeatTiles(context); }
 
 void BroadcastTo::Infer(InferContext& context) const {
   context.ExpectInputs(2);
@@ -44,7 +44,7 @@ void BroadcastTo::Infer(InferContext& context) const {
   context.SetOutput(0, x.dtype, shape);
 }
 
-void BroadcastTo::Copies(const CopyContext& context) const { Repeat(context); }
+void BroadcastTo::Copies(const CopyContext& context) const { RepeatTiles(context); }
 
 void Fill::Infer(InferContext& context) const {
   context.ExpectInputs(2);

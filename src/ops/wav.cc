@@ -47,7 +47,7 @@ Sound ReadWav(std::string_view file) {
   }
 }
 
-void Append(std::string& file, int64_t number, int bytes) {
+void AppendNumber(std::string& file, int64_t number, int bytes) {
   for (int i = 0; i < bytes; ++i) file += static_cast<char>(number >> 8 * i);
 }
 
@@ -99,20 +99,20 @@ void EncodeWav::Run(RunContext& context) const {
   const int64_t rate = context.input(1).IntegerAt(0);
   Require(rate > 0, "the sample rate is {}", rate);
   std::string file = "RIFF";
-  Append(file, 36 + 2 * x.count(), 4);
+  AppendNumber(file, 36 + 2 * x.count(), 4);
   file += "WAVEfmt ";
-  Append(file, 16, 4);
-  Append(file, kPcm, 2);
-  Append(file, x.shape[1], 2);
-  Append(file, rate, 4);
-  Append(file, 2 * x.shape[1] * rate, 4);
-  Append(file, 2 * x.shape[1], 2);
-  Append(file, 16, 2);
+  AppendNumber(file, 16, 4);
+  AppendNumber(file, kPcm, 2);
+  AppendNumber(file, x.shape[1], 2);
+  AppendNumber(file, rate, 4);
+  AppendNumber(file, 2 * x.shape[1] * rate, 4);
+  AppendNumber(file, 2 * x.shape[1], 2);
+  AppendNumber(file, 16, 2);
   file += "data";
-  Append(file, 2 * x.count(), 4);
+  AppendNumber(file, 2 * x.count(), 4);
   for (const float sample : std::span(x.as<float>(), static_cast<size_t>(x.count()))) {
     const float level = std::isnan(sample) ? 0 : std::round(sample * kFullScale);
-    Append(file, static_cast<int64_t>(std::clamp(level, -kFullScale, kFullScale - 1)), 2);
+    AppendNumber(file, static_cast<int64_t>(std::clamp(level, -kFullScale, kFullScale - 1)), 2);
   }
   *context.output().as<StringRef>() = context.environment().Intern(file);
 }

@@ -11,7 +11,7 @@
 namespace tl {
 namespace {
 
-std::string_view Variable(const char* name) {
+std::string_view Setting(const char* name) {
   const char* value = std::getenv(name);
   return value != nullptr ? value : "";
 }
@@ -19,14 +19,14 @@ std::string_view Variable(const char* name) {
 // Whether the second word is chosen.
 bool Choose(std::string_view given, const char* what, const char* variable, std::string_view first,
             std::string_view second) {
-  const std::string_view word = given.empty() ? Variable(variable) : given;
+  const std::string_view word = given.empty() ? Setting(variable) : given;
   Require(word.empty() || word == first || word == second, "{} is \"{}\", expected {} or {}",
           given.empty() ? variable : what, word, first, second);
   return word == second;
 }
 
 int ChooseThreads(int threads, int fallback) {
-  const std::string_view text = Variable("TENSORLING_THREADS");
+  const std::string_view text = Setting("TENSORLING_THREADS");
   if (threads == 0 && !text.empty()) {
     const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), threads);
     Require(problem == std::errc() && end == text.data() + text.size(),
@@ -49,7 +49,7 @@ SessionOptions SessionOptions::Resolve(int threads, std::string_view device, std
 }
 
 void SessionOptions::PreferGpu(bool asked) {
-  const std::string_view chosen = Variable("TENSORLING_DEVICE");
+  const std::string_view chosen = Setting("TENSORLING_DEVICE");
   device = Device::kCpu;
   if (chosen == "cpu") return;
   if (!asked && chosen.empty() && device_api == nullptr && !device::Device::CudaIsInstalled()) return;

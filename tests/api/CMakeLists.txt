@@ -16,12 +16,14 @@ target_include_directories(api_test_support SYSTEM PRIVATE ${FLATBUFFERS_INCLUDE
 target_compile_definitions(api_test_support PUBLIC INCLUDE_FOLDER="${PROJECT_SOURCE_DIR}/include" PRIVATE
   TENSORLING_LIBRARY="$<TARGET_FILE:tensorling>" TFLITE_LIBRARY="$<TARGET_FILE:tensorflowlite_c>"
   FLATBUFFERS_LOCALE_INDEPENDENT=0)
+tensorling_batch(api_test_support)
 target_link_libraries(api_test_support PUBLIC GTest::gtest_main Threads::Threads ${CMAKE_DL_LIBS})
 
 function(tensorling_add_api_test name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
+  tensorling_batch(${name})
   add_dependencies(${name} tensorling tensorflowlite_c)
   add_test(NAME ${name} COMMAND ${name})
   add_dependencies(unit_tests ${name})

@@ -30,13 +30,23 @@ def test_the_command_line_classifies(sdk):
     assert "Ankle boot" in json.dumps(json.loads(report))
 
 
+@pytest.mark.parametrize("model", ["fashion_saved_model", "fashion.pb", "fashion.prototxt"])
+def test_a_model_in_a_folder_with_a_unicode_name(sdk, model):
+    shutil.copytree(sdk.folder / "demo", "模型 é")
+    options = ["--mean", 73, "--std", 90, "--labels", "模型 é/labels.txt"]
+    options += ["--weights", "模型 é/fashion.caffemodel"] if model.endswith(".prototxt") else []
+    assert "Ankle boot" in run(sdk.cli, "classify", f"模型 é/{model}", sdk.picture, "--top", 1, *options)
+
+
 def test_the_examples_build_with_cmake(sdk, scores):
     toolchain = ROOT / f"cmake/toolchains/{TARGET}.cmake"
     options = [f"-DCMAKE_FIND_ROOT_PATH={sdk.folder}", f"-DTensorling_DIR={sdk.folder}/lib/cmake/Tensorling"]
     options += ["-DCMAKE_EXE_LINKER_FLAGS=-static"] if WINDOWS else []
     output_of("cmake", "-G", "Ninja", "-S", sdk.folder / "examples", "--toolchain", toolchain, *options)
-    output_of("cmake", "--build", ".")
-    for example in ("first_c", "first_cpp", "tflite_c", "tflite_cpp"):
+    # The two large examples have tests of their own.
+    examples = ["first_c", "first_cpp", "tflite_c", "tflite_cpp"]
+    output_of("cmake", "--build", ".", "--target", *examples, "tensorflow_c", *(["copy_dlls"] if WINDOWS else []))
+    for example in examples:
         check_scores(run(f"./{example}{EXE}", shutil.copy(sdk.model, "model.tflite")), scores)
 
 

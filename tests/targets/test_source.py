@@ -9,7 +9,8 @@ from unpacked import output_of
 def test_it_builds_with_nothing_downloaded(sdk):
     # Without optimisation, which halves the time. OFF stands for a program that is not installed.
     absent = [f"-DTENSORLING_{program}=OFF" for program in ("APT", "MICROMAMBA", "NVCC")]
-    options = ["-DCMAKE_BUILD_TYPE=None", "-DTENSORLING_PRECOMPILE=ON", "-DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON"]
+    options = ["-DCMAKE_BUILD_TYPE=None", "-DCMAKE_DISABLE_FIND_PACKAGE_GTest=ON"]
+    options += ["-DTENSORLING_PRECOMPILE=ON", "-DTENSORLING_UNITY=ON"]
     log = output_of(
         "cmake", "-G", "Ninja", "-S", sdk.folder, *absent, *options, TENSORLING_DEPS_DIR=f"{sdk.folder}/.deps"
     )

@@ -2,11 +2,11 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cc)
 add_library(tensorflow_api OBJECT ${sources})
 target_link_libraries(tensorflow_api PRIVATE tensorling_engine)
-tensorling_precompile(tensorflow_api)
+tensorling_optimise_for_size(tensorflow_api)
+tensorling_batch(tensorflow_api)
 if(NOT MSVC)
-  # Only the path of a run needs speed, and the rest is smaller and quicker to build this way.
-  list(FILTER sources EXCLUDE REGEX "/(runner|tensor)\\.cc$")
-  set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-Os>)
+  # The path of a run needs speed.
+  set_source_files_properties(runner.cc tensor.cc PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 endif()
 
 function(tensorling_add_tensorflow_library name description)

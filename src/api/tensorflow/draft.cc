@@ -46,19 +46,20 @@ std::string ListField(const void* values, int64_t count, FunctionRef<std::string
   return Field(Kind::kList, list);
 }
 
-tf::Attr AttrOf(std::string field) { return tf::Attr(proto::Own(std::move(field))); }
+tf::Attr AttrFromField(std::string field) { return tf::Attr(proto::Own(std::move(field))); }
 
-void Set(TF_OperationDescription* description, const char* name, FunctionRef<std::string()> field) {
-  NotNull(description, "description").node.attrs[&NotNull(name, "name")] = AttrOf(field());
+void SetAttr(TF_OperationDescription* description, const char* name, FunctionRef<std::string()> field) {
+  NotNull(description, "description").node.attrs[&NotNull(name, "name")] = AttrFromField(field());
 }
 
-void Set(TF_OperationDescription* description, const char* name, TF_Status* status, FunctionRef<std::string()> field) {
-  Guard(status, [&] { Set(description, name, field); });
+void SetAttr(TF_OperationDescription* description, const char* name, TF_Status* status,
+             FunctionRef<std::string()> field) {
+  Guard(status, [&] { SetAttr(description, name, field); });
 }
 
 // For the calls that have no status.
 void Note(TF_OperationDescription* description, const char* name, FunctionRef<std::string()> field) {
-  if (description != nullptr) description->Try([&] { Set(description, name, field); });
+  if (description != nullptr) description->Try([&] { SetAttr(description, name, field); });
 }
 
 void NoteList(TF_OperationDescription* description, const char* name, const void* values, int count,
@@ -104,7 +105,7 @@ size_t Draft::CountFor(const tf::OpDef& op, size_t argument) const {
 
 void Draft::InferAttributes(const tf::OpDef& op) {
   const auto infer = [&](std::string_view name, FunctionRef<std::string()> field) {
-    if (!name.empty() && node.attr(name) == nullptr) node.attrs.emplace(name, AttrOf(field()));
+    if (!name.empty() && node.attr(name) == nullptr) node.attrs.emplace(name, AttrFromField(field()));
   };
   for (const tf::Argument& input : op.inputs) {
     if (inputs_decide_types && !input.is_type_list && input.count_attr.empty())
@@ -156,11 +157,12 @@ void Draft::Complete() {
   if (const tf::OpDef* op = tf::FindOp(node.op)) InferAttributes(*op);
 }
 
-tf::Attr TypeAttr(tf::DataType type) { return AttrOf(TypeField(type)); }
-tf::Attr StringAttr(std::string_view text) { return AttrOf(Field(Kind::kString, text)); }
+tf::Attr TypeAttr(tf::DataType type) { return AttrFromField(TypeField(type)); }
+tf::Attr StringAttr(std::string_view text) { return AttrFromField(Field(Kind::kString, text)); }
 
 tf::Attr StringListAttr(const std::vector<std::string>& texts) {
-  return AttrOf(ListField(texts.data(), std::ssize(texts), [&](size_t i) { return Field(Kind::kString, texts[i]); }));
+  return AttrFromField(
+      ListField(texts.data(), std::ssize(texts), [&](size_t i) { return Field(Kind::kString, texts[i]); }));
 }
 
 std::string TextField(uint32_t number, std::string_view text) {
@@ -273,30 +275,30 @@ void TF_SetAttrShapeList(TF_OperationDescription* description, const char* name,
 
 void TF_SetAttrTensorShapeProto(TF_OperationDescription* description, const char* name, const void* proto,
                                 size_t length, TF_Status* status) {
-  Set(description, name, status, [&] { return ShapeProtoField(proto, length); });
+  SetAttr(description, name, status, [&] { return ShapeProtoField(proto, length); });
 }
 
 void TF_SetAttrTensorShapeProtoList(TF_OperationDescription* description, const char* name, const void* const* protos,
                                     const size_t* lengths, int count, TF_Status* status) {
-  Set(description, name, status, [&] {
+  SetAttr(description, name, status, [&] {
     CheckArray(lengths, count, "lengths");
     return ListField(protos, count, [&](size_t i) { return ShapeProtoField(protos[i], lengths[i]); });
   });
 }
 
 void TF_SetAttrTensor(TF_OperationDescription* description, const char* name, TF_Tensor* value, TF_Status* status) {
-  Set(description, name, status, [&] { return TensorField(value); });
+  SetAttr(description, name, status, [&] { return TensorField(value); });
 }
 
 void TF_SetAttrTensorList(TF_OperationDescription* description, const char* name, TF_Tensor* const* values, int count,
                           TF_Status* status) {
-  Set(description, name, status,
-      [&] { return ListField(values, count, [&](size_t i) { return TensorField(values[i]); }); });
+  SetAttr(description, name, status,
+          [&] { return ListField(values, count, [&](size_t i) { return TensorField(values[i]); }); });
 }
 
 void TF_SetAttrValueProto(TF_OperationDescription* description, const char* name, const void* proto, size_t length,
                           TF_Status* status) {
-  Set(description, name, status, [&] { return std::string(CheckMessage(BytesAt(proto, length), "AttrValue")); });
+  SetAttr(description, name, status, [&] { return std::string(CheckMessage(BytesAt(proto, length), "AttrValue")); });
 }
 
 // ---- Attributes of an eager op ----
@@ -332,12 +334,12 @@ void TFE_OpSetAttrTypeList(TFE_Op* op, const char* name, const TF_DataType* valu
 }
 
 void TFE_OpSetAttrShape(TFE_Op* op, const char* name, const int64_t* dims, int num_dims, TF_Status* status) {
-  Set(op, name, status, [&] { return ShapeField(dims, num_dims); });
+  SetAttr(op, name, status, [&] { return ShapeField(dims, num_dims); });
 }
 
 void TFE_OpSetAttrShapeList(TFE_Op* op, const char* name, const int64_t** dims, const int* num_dims, int count,
                             TF_Status* status) {
-  Set(op, name, status, [&] { return ShapeListField(dims, num_dims, count); });
+  SetAttr(op, name, status, [&] { return ShapeListField(dims, num_dims, count); });
 }
 
 void TFE_OpSetAttrTensor(TFE_Op* op, const char* name, TF_Tensor* value, TF_Status* status) {

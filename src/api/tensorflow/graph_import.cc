@@ -216,7 +216,8 @@ void Change(Options* options, FunctionRef<void()> change) {
 }
 
 template <class T>
-void Lend(TF_ImportGraphDefResults* results, std::vector<T> TF_ImportGraphDefResults::*list, int* count, T** items) {
+void LendList(TF_ImportGraphDefResults* results, std::vector<T> TF_ImportGraphDefResults::*list, int* count,
+              T** items) {
   if (count != nullptr) *count = results != nullptr ? static_cast<int>((results->*list).size()) : 0;
   if (items != nullptr) *items = results != nullptr ? (results->*list).data() : nullptr;
 }
@@ -302,18 +303,18 @@ TF_ImportGraphDefResults* TF_GraphImportGraphDefWithResults(TF_Graph* graph, con
 }
 
 void TF_ImportGraphDefResultsReturnOutputs(TF_ImportGraphDefResults* results, int* count, TF_Output** outputs) {
-  Lend(results, &TF_ImportGraphDefResults::outputs, count, outputs);
+  LendList(results, &TF_ImportGraphDefResults::outputs, count, outputs);
 }
 
 void TF_ImportGraphDefResultsReturnOperations(TF_ImportGraphDefResults* results, int* count,
                                               TF_Operation*** operations) {
-  Lend(results, &TF_ImportGraphDefResults::operations, count, operations);
+  LendList(results, &TF_ImportGraphDefResults::operations, count, operations);
 }
 
 void TF_ImportGraphDefResultsMissingUnusedInputMappings(TF_ImportGraphDefResults* results, int* count,
                                                         const char*** names, int** indices) {
-  Lend(results, &TF_ImportGraphDefResults::missing_names, count, names);
-  Lend(results, &TF_ImportGraphDefResults::missing_indices, count, indices);
+  LendList(results, &TF_ImportGraphDefResults::missing_names, count, names);
+  LendList(results, &TF_ImportGraphDefResults::missing_indices, count, indices);
 }
 
 void TF_DeleteImportGraphDefResults(TF_ImportGraphDefResults* results) { delete results; }

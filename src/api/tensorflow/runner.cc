@@ -20,7 +20,7 @@ int64_t Microseconds() {
 }
 
 // Quantised types are stored as plain ones.
-tf::DataType TypeOf(TF_Output output, DType dtype) {
+tf::DataType OutputType(TF_Output output, DType dtype) {
   const tf::DataType declared = output.oper->OutputType(output.index);
   const bool fits = declared != tf::DataType::kInvalid && tf::DTypeOf(declared) == dtype;
   if (declared == tf::DataType::kVariant) {
@@ -99,7 +99,7 @@ class Runner::Lane {
     size_t largest = 0;
     for (size_t i = 0; i < results.size(); ++i) {
       if (!made_[i])
-        made_[i] = std::make_unique<TF_Tensor>(CopyOf(outputs[i], TypeOf(call.fetches[i], outputs[i].dtype)));
+        made_[i] = std::make_unique<TF_Tensor>(CopyOf(outputs[i], OutputType(call.fetches[i], outputs[i].dtype)));
       largest = std::max(largest, made_[i]->bytes);
     }
     route_->direct = largest >= kDirectBytes;
@@ -133,7 +133,7 @@ class Runner::Lane {
     for (size_t i = 0; i < shapes.size(); ++i) {
       const DType dtype = route_->dtypes[i];
       if (!shapes[i] || dtype == DType::kString) continue;
-      made_[i] = std::make_unique<TF_Tensor>(Allocated(TypeOf(call.fetches[i], dtype), *shapes[i]));
+      made_[i] = std::make_unique<TF_Tensor>(Allocated(OutputType(call.fetches[i], dtype), *shapes[i]));
       destinations_[i] = ViewOf(*made_[i]);
     }
   }

@@ -6,7 +6,6 @@
 #include "import/tensorflow/import.h"
 
 namespace tl::tf_api {
-namespace {
 
 using Endpoint = std::pair<TF_Operation*, int>;
 
@@ -18,7 +17,6 @@ struct PartialRun {
   std::map<Endpoint, TF_Tensor> known;
 };
 
-}  // namespace
 }  // namespace tl::tf_api
 
 struct TF_SessionOptions {
@@ -63,7 +61,7 @@ int64_t TimeoutOf(const TF_Buffer* run_options) {
                      [&] { return proto::IntegerField(BytesOf(run_options), 2); });
 }
 
-TF_Output Find(const LiveGraph& graph, const char* text) {
+TF_Output FindOutput(const LiveGraph& graph, const char* text) {
   const tf::TensorName name = tf::TensorName::Parse(&NotNull(text, "name"));
   return {&graph.Get(name.node), name.index};
 }
@@ -98,7 +96,7 @@ void Continue(Runner& runner, PartialRun& run, const Call& call, std::span<TF_Te
   run.known = std::move(known);
 }
 
-void CheckDevice(const TF_DeviceList* list, int index) {
+void CheckDeviceIndex(const TF_DeviceList* list, int index) {
   Require(index >= 0 && index < NotNull(list, "list").count, "there is no device {}", index);
 }
 
@@ -201,9 +199,10 @@ void Tensorling_SessionRun(TF_Session* session, const TF_Buffer* run_options, co
     std::vector<const TF_Operation*> operations;
     {
       const Locked graph(runner.graph());
-      for (const char* name : ArrayOf(feeds, num_feeds, "feeds")) tensors.push_back(Find(*graph, name));
-      for (const char* name : ArrayOf(fetches, num_fetches, "fetches")) tensors.push_back(Find(*graph, name));
-      for (const char* name : ArrayOf(targets, num_targets, "targets")) operations.push_back(Find(*graph, name).oper);
+      for (const char* name : ArrayOf(feeds, num_feeds, "feeds")) tensors.push_back(FindOutput(*graph, name));
+      for (const char* name : ArrayOf(fetches, num_fetches, "fetches")) tensors.push_back(FindOutput(*graph, name));
+      for (const char* name : ArrayOf(targets, num_targets, "targets"))
+        operations.push_back(FindOutput(*graph, name).oper);
     }
     const std::span<const TF_Output> all = tensors;
     runner.Run({all.first(values.size()), values, all.last(results.size()), operations, TimeoutOf(run_options)},
@@ -306,14 +305,14 @@ int TF_DeviceListCount(const TF_DeviceList* list) { return list != nullptr ? lis
 
 const char* TF_DeviceListName(const TF_DeviceList* list, int index, TF_Status* status) {
   return Answer(status, [&] {
-    CheckDevice(list, index);
+    CheckDeviceIndex(list, index);
     return index == 0 ? kCpuName : "/job:localhost/replica:0/task:0/device:GPU:0";
   });
 }
 
 const char* TF_DeviceListType(const TF_DeviceList* list, int index, TF_Status* status) {
   return Answer(status, [&] {
-    CheckDevice(list, index);
+    CheckDeviceIndex(list, index);
     return index == 0 ? "CPU" : "GPU";
   });
 }

@@ -12,7 +12,7 @@ namespace {
 static_assert(sizeof(TF_TString) == 24);
 constexpr int kTypeBits = 2;
 
-int64_t BytesOf(const TensorType& type) {
+int64_t SizeInBytes(const TensorType& type) {
   return CheckedMul(type.count(), type.dtype == DType::kString ? sizeof(TF_TString) : SizeOf(type.dtype));
 }
 
@@ -25,8 +25,8 @@ Shape ShapeOf(const int64_t* dims, int rank) {
 // Without data.
 TF_Tensor Described(const TF_DataType& type, const int64_t* dims, int rank, size_t length) {
   TF_Tensor tensor{TypeOf(type), {{tf::DTypeOf(TypeOf(type)), ShapeOf(dims, rank)}}, length};
-  Require(std::cmp_greater_equal(length, BytesOf(tensor.elements)), "{} takes {} bytes, and is given {}",
-          tensor.elements.ToString(), BytesOf(tensor.elements), length);
+  Require(std::cmp_greater_equal(length, SizeInBytes(tensor.elements)), "{} takes {} bytes, and is given {}",
+          tensor.elements.ToString(), SizeInBytes(tensor.elements), length);
   return tensor;
 }
 
@@ -46,7 +46,9 @@ void GiveMemory(TF_Tensor& tensor) {
   elements.owner = {elements.data, release};
 }
 
-std::string_view ViewOf(const TF_TString& text) { return {TF_StringGetDataPointer(&text), TF_StringGetSize(&text)}; }
+std::string_view CharactersOf(const TF_TString& text) {
+  return {TF_StringGetDataPointer(&text), TF_StringGetSize(&text)};
+}
 
 // A string that owns `size` bytes, the first of which are those of `from`. Programs built with upstream's headers
 // call free on what this allocates.
@@ -82,7 +84,7 @@ tf::PartialShape PartialShapeOf(const int64_t* dims, int rank) {
 
 TF_Tensor Allocated(tf::DataType type, const Shape& shape) {
   TF_Tensor tensor{type, {{tf::DTypeOf(type), shape}}, 0};
-  tensor.bytes = CheckedCast<size_t>(BytesOf(tensor.elements));
+  tensor.bytes = CheckedCast<size_t>(SizeInBytes(tensor.elements));
   GiveMemory(tensor);
   return tensor;
 }
@@ -186,7 +188,7 @@ void TF_TensorBitcastFrom(const TF_Tensor* from, TF_DataType type, TF_Tensor* to
     TF_Tensor cast = NotNull(from, "from");
     const TensorType wanted{tf::DTypeOf(TypeOf(type)), ShapeOf(dims, num_dims)};
     const bool plain = TF_DataTypeSize(type) > 0 && TF_DataTypeSize(ToC(cast.type)) > 0;
-    Require((plain || TypeOf(type) == cast.type) && BytesOf(wanted) == BytesOf(cast.elements),
+    Require((plain || TypeOf(type) == cast.type) && SizeInBytes(wanted) == SizeInBytes(cast.elements),
             "{} cannot be taken for {}", cast.elements.ToString(), wanted.ToString());
     cast.type = TypeOf(type);
     static_cast<TensorType&>(cast.elements) = wanted;
@@ -196,7 +198,7 @@ void TF_TensorBitcastFrom(const TF_Tensor* from, TF_DataType type, TF_Tensor* to
 
 void TF_TensorFromProto(const TF_Buffer* from, TF_Tensor* to, TF_Status* status) {
   Guard(status, [&] {
-    const std::string_view message = tf_api::BytesOf(from);
+    const std::string_view message = BytesOf(from);
     const Tensor parsed = tf::ParseTensor({std::as_bytes(std::span(message)), nullptr});
     NotNull(to, "to") = CopyOf(parsed, tf::DataTypeOf(proto::IntegerField(message, 1)));
   });
@@ -265,7 +267,7 @@ char* Tensorling_StringResize(TF_TString* text, size_t size, size_t capacity) {
     text->u.large.ptr[size] = '\0';
   } else {
     TF_TString made;
-    if (!MakeString(made, ViewOf(*text), size, capacity)) return nullptr;
+    if (!MakeString(made, CharactersOf(*text), size, capacity)) return nullptr;
     TF_StringDealloc(text);
     *text = made;
   }

@@ -27,7 +27,7 @@ int OutputTensor(const TfLiteSignatureRunner& self, const char* name) {
 
 // What `body` gives, or 0.
 template <class Body>
-auto Query(const TfLiteSignatureRunner* runner, const Body& body) {
+auto QueryRunner(const TfLiteSignatureRunner* runner, const Body& body) {
   const Reporter reporter = runner != nullptr ? runner->interpreter.reporter() : Reporter();
   return reporter.Get(decltype(body()){}, [&] {
     NotNull(runner, "runner");
@@ -35,7 +35,7 @@ auto Query(const TfLiteSignatureRunner* runner, const Body& body) {
   });
 }
 
-TfLiteStatus Change(TfLiteSignatureRunner* runner, tl::FunctionRef<void()> body) {
+TfLiteStatus ChangeRunner(TfLiteSignatureRunner* runner, tl::FunctionRef<void()> body) {
   if (runner == nullptr) return Reporter().Guard([&] { NotNull(runner, "runner"); });
   return runner->interpreter.Exclusively(body);
 }
@@ -52,42 +52,43 @@ TfLiteSignatureRunner::TfLiteSignatureRunner(TfLiteInterpreter& owner, const tl:
 void TfLiteSignatureRunnerDelete(TfLiteSignatureRunner* runner) { delete runner; }
 
 size_t TfLiteSignatureRunnerGetInputCount(const TfLiteSignatureRunner* runner) {
-  return Query(runner, [&] { return runner->input_names.size(); });
+  return QueryRunner(runner, [&] { return runner->input_names.size(); });
 }
 
 size_t TfLiteSignatureRunnerGetOutputCount(const TfLiteSignatureRunner* runner) {
-  return Query(runner, [&] { return runner->output_names.size(); });
+  return QueryRunner(runner, [&] { return runner->output_names.size(); });
 }
 
 const char* TfLiteSignatureRunnerGetInputName(const TfLiteSignatureRunner* runner, int32_t index) {
-  return Query(runner, [&] { return At(runner->input_names, index, "input"); });
+  return QueryRunner(runner, [&] { return At(runner->input_names, index, "input"); });
 }
 
 const char* TfLiteSignatureRunnerGetOutputName(const TfLiteSignatureRunner* runner, int32_t index) {
-  return Query(runner, [&] { return At(runner->output_names, index, "output"); });
+  return QueryRunner(runner, [&] { return At(runner->output_names, index, "output"); });
 }
 
 TfLiteTensor* TfLiteSignatureRunnerGetInputTensor(TfLiteSignatureRunner* runner, const char* name) {
-  return Query(runner, [&] { return &runner->runner.context().tensor(InputTensor(*runner, name)); });
+  return QueryRunner(runner, [&] { return &runner->runner.context().tensor(InputTensor(*runner, name)); });
 }
 
 const TfLiteTensor* TfLiteSignatureRunnerGetOutputTensor(const TfLiteSignatureRunner* runner, const char* name) {
-  return Query(runner, [&] { return &runner->runner.context().tensor(OutputTensor(*runner, name)); });
+  return QueryRunner(runner, [&] { return &runner->runner.context().tensor(OutputTensor(*runner, name)); });
 }
 
 TfLiteStatus TfLiteSignatureRunnerResizeInputTensor(TfLiteSignatureRunner* runner, const char* name, const int* dims,
                                                     int32_t rank) {
-  return Change(runner, [&] { runner->runner.Resize(InputTensor(*runner, name), tl::lite::DimsOf(dims, rank), true); });
+  return ChangeRunner(runner,
+                      [&] { runner->runner.Resize(InputTensor(*runner, name), tl::lite::DimsOf(dims, rank), true); });
 }
 
 TfLiteStatus TfLiteSignatureRunnerAllocateTensors(TfLiteSignatureRunner* runner) {
-  return Change(runner, [&] { runner->runner.Allocate(runner->interpreter.session()); });
+  return ChangeRunner(runner, [&] { runner->runner.Allocate(runner->interpreter.session()); });
 }
 
 TfLiteStatus TfLiteSignatureRunnerInvoke(TfLiteSignatureRunner* runner) {
-  return Change(runner, [&] { runner->runner.Invoke(runner->interpreter.session()); });
+  return ChangeRunner(runner, [&] { runner->runner.Invoke(runner->interpreter.session()); });
 }
 
 TfLiteStatus TfLiteSignatureRunnerCancel(TfLiteSignatureRunner* runner) {
-  return runner != nullptr ? TfLiteInterpreterCancel(&runner->interpreter) : Change(runner, [] {});
+  return runner != nullptr ? TfLiteInterpreterCancel(&runner->interpreter) : ChangeRunner(runner, [] {});
 }

@@ -142,7 +142,8 @@ void ReadExif(const jpeg_decompress_struct& jpeg, Picture& picture) {
 }
 
 // Reads the part of the picture that starts at this corner.
-void ReadPixels(Decoder& decoder, JDIMENSION top, JDIMENSION left, float acceptable_fraction, const Picture& picture) {
+void ReadScanlines(Decoder& decoder, JDIMENSION top, JDIMENSION left, float acceptable_fraction,
+                   const Picture& picture) {
   jpeg_decompress_struct& jpeg = decoder.jpeg();
   const size_t components = jpeg.out_color_components;
   std::vector<uint8_t> line(jpeg.output_width * components);
@@ -200,8 +201,8 @@ Picture DecodeJpeg(std::string_view file, int channels, const JpegDecoding& opti
           jpeg.output_width, jpeg.output_height);
   Picture picture(width, height, channels);
   ReadExif(jpeg, picture);
-  ReadPixels(decoder, static_cast<JDIMENSION>(top), static_cast<JDIMENSION>(left), options.acceptable_fraction,
-             picture);
+  ReadScanlines(decoder, static_cast<JDIMENSION>(top), static_cast<JDIMENSION>(left), options.acceptable_fraction,
+                picture);
   return picture;
 }
 

@@ -128,7 +128,7 @@ class Walker {
 };
 
 template <class T>
-std::vector<float> Decode(std::string_view bytes) {
+std::vector<float> DecodeFloats(std::string_view bytes) {
   std::vector<float> floats(bytes.size() / sizeof(T));
   for (size_t i = 0; i < floats.size(); ++i) {
     T element;
@@ -143,7 +143,7 @@ std::vector<float> Decode(std::string_view bytes) {
 std::vector<float> Hdf5Dataset::Floats() const {
   if (chunked) Unsupported("an HDF5 array is compressed or in chunks; save it without either");
   if (element_size != 4 && element_size != 8) Unsupported("an HDF5 array is not of little-endian float32 or float64");
-  return element_size == 4 ? Decode<float>(bytes) : Decode<double>(bytes);
+  return element_size == 4 ? DecodeFloats<float>(bytes) : DecodeFloats<double>(bytes);
 }
 
 std::map<std::string, Hdf5Dataset> ListHdf5(std::string_view file) { return Walker(file).Run(); }

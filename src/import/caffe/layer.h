@@ -115,6 +115,9 @@ struct LayerType {
   void (*lower)(Lowering&);  // Null if the caller feeds the tops.
 };
 
+constexpr LayerType::Count kOne{1, 1};
+constexpr LayerType::Count kSome{1, LayerType::kMany};
+
 const LayerType* FindLayerType(std::string_view name);
 
 std::span<const LayerType> DataLayers();

@@ -240,10 +240,7 @@ void LowerFilter(Lowering& l) {
   for (size_t i = 0; i + 1 < l.bottoms.size(); ++i) AddItems(l, l.bottoms[i], chosen);
 }
 
-constexpr LayerType::Count kOne{1, 1};
-constexpr LayerType::Count kSome{1, LayerType::kMany};
-
-constexpr LayerType kLayers[] = {
+constexpr LayerType kArrayLayers[] = {
     {"Concat", "concat_param", kSome, kOne, ShapeConcat, LowerConcat},
     {"Slice", "slice_param", kOne, kSome, ShapeSlice, LowerSlice},
     {"Crop", "crop_param", {2, 2}, kOne, ShapeCrop, LowerCrop},
@@ -260,6 +257,6 @@ constexpr LayerType kLayers[] = {
 
 }  // namespace
 
-std::span<const LayerType> ArrayLayers() { return kLayers; }
+std::span<const LayerType> ArrayLayers() { return kArrayLayers; }
 
 }  // namespace tl::caffe

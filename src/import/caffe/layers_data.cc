@@ -74,7 +74,7 @@ void LowerDropout(Lowering& l) {
   l.AddTopLikeBottom(l.builder.Affine(l.bottoms[0].id, kept, 0));
 }
 
-constexpr LayerType kLayers[] = {
+constexpr LayerType kDataLayers[] = {
     {"Input", "input_param", {0, 0}, {1, kMany}, ShapeInput, nullptr},
     {"MemoryData", "memory_data_param", {0, 0}, {2, 2}, ShapeMemoryData, nullptr},
     {"Data", "", {0, 0}, {1, kMany}, ShapeOpen, nullptr},
@@ -91,6 +91,6 @@ constexpr LayerType kLayers[] = {
 
 }  // namespace
 
-std::span<const LayerType> DataLayers() { return kLayers; }
+std::span<const LayerType> DataLayers() { return kDataLayers; }
 
 }  // namespace tl::caffe

@@ -275,9 +275,7 @@ void LowerSoftmax(Lowering& l) {
   l.AddTop(l.builder.Compute(Softmax{}, {l.Bottom(0, order)}), order);
 }
 
-constexpr LayerType::Count kOne{1, 1};
-
-constexpr LayerType kLayers[] = {
+constexpr LayerType kElementwiseLayers[] = {
     {"AbsVal", "", kOne, kOne, SameShape, LowerUnary<U::kAbs>},
     {"BNLL", "", kOne, kOne, SameShape, LowerUnary<U::kSoftplus>},
     {"Sigmoid", "", kOne, kOne, SameShape, LowerUnary<U::kSigmoid>},
@@ -304,6 +302,6 @@ constexpr LayerType kLayers[] = {
 
 }  // namespace
 
-std::span<const LayerType> ElementwiseLayers() { return kLayers; }
+std::span<const LayerType> ElementwiseLayers() { return kElementwiseLayers; }
 
 }  // namespace tl::caffe

@@ -261,9 +261,7 @@ void LowerInterp(Lowering& l) {
   l.AddTop(b.Compute(Resize{.align_corners = true}, {x, TopPixels(l)}), PixelOrder());
 }
 
-constexpr LayerType::Count kOne{1, 1};
-
-constexpr LayerType kLayers[] = {
+constexpr LayerType kImageLayers[] = {
     {"Pooling", "pooling_param", kOne, {1, 2}, ShapePooling, LowerPooling},
     {"SPP", "spp_param", kOne, kOne, ShapeSpp, LowerSpp},
     {"LRN", "lrn_param", kOne, kOne, ShapeLrn, LowerLrn},
@@ -273,6 +271,6 @@ constexpr LayerType kLayers[] = {
 
 }  // namespace
 
-std::span<const LayerType> ImageLayers() { return kLayers; }
+std::span<const LayerType> ImageLayers() { return kImageLayers; }
 
 }  // namespace tl::caffe

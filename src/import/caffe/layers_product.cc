@@ -287,10 +287,7 @@ void LowerRecurrent(Lowering& l) {
   }
 }
 
-constexpr LayerType::Count kOne{1, 1};
-constexpr LayerType::Count kSome{1, LayerType::kMany};
-
-constexpr LayerType kLayers[] = {
+constexpr LayerType kProductLayers[] = {
     {"Convolution", "convolution_param", kSome, kSome, ShapeConvolution, LowerConvolution},
     {"ConvolutionDepthwise", "convolution_param", kSome, kSome, ShapeConvolution, LowerConvolution},
     {"DepthwiseConvolution", "convolution_param", kSome, kSome, ShapeConvolution, LowerConvolution},
@@ -304,6 +301,6 @@ constexpr LayerType kLayers[] = {
 
 }  // namespace
 
-std::span<const LayerType> ProductLayers() { return kLayers; }
+std::span<const LayerType> ProductLayers() { return kProductLayers; }
 
 }  // namespace tl::caffe

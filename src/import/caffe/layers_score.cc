@@ -272,10 +272,9 @@ void LowerDetectionOutput(Lowering& l) {
   l.AddTop(l.builder.Compute(DetectorOf(l.settings), {l.Planar(0), l.Planar(1), l.Planar(2)}), CaffeOrder(4));
 }
 
-constexpr LayerType::Count kOne{1, 1};
 constexpr LayerType::Count kTwo{2, 2};
 
-constexpr LayerType kLayers[] = {
+constexpr LayerType kScoreLayers[] = {
     {"Reduction", "reduction_param", kOne, kOne, ShapeReduction, LowerReduction},
     {"ArgMax", "argmax_param", kOne, kOne, ShapeArgMax, LowerArgMax},
     {"SoftmaxWithLoss", "softmax_param", kTwo, {1, 2}, ShapeSoftmaxWithLoss, LowerSoftmaxWithLoss},
@@ -287,6 +286,6 @@ constexpr LayerType kLayers[] = {
 
 }  // namespace
 
-std::span<const LayerType> ScoreLayers() { return kLayers; }
+std::span<const LayerType> ScoreLayers() { return kScoreLayers; }
 
 }  // namespace tl::caffe

@@ -11,7 +11,7 @@
 namespace tl::proto {
 namespace {
 
-constexpr int kMaxDepth = 100;
+constexpr int kMaxNesting = 100;
 constexpr uint32_t kUnknownText = (1U << 29) - 1;  // The last number that a field can have.
 
 std::string_view TakeUntil(std::string_view& text, std::string_view end) {
@@ -26,7 +26,7 @@ uint32_t AppendFixed(T value, std::string& to) {
   return static_cast<uint32_t>(sizeof(T) == 4 ? protozero::pbf_wire_type::fixed32 : protozero::pbf_wire_type::fixed64);
 }
 
-std::string Quoted(std::string_view bytes) {
+std::string InQuotes(std::string_view bytes) {
   constexpr std::string_view kSpecial = "\n\r\t\"'\\";
   std::string text = "\"";
   for (const char c : bytes) {
@@ -44,7 +44,7 @@ std::string Quoted(std::string_view bytes) {
 }
 
 std::string AsOneLine(const TextNode& node) {
-  if (node.kind == TextNode::Kind::kString) return node.name + ": " + Quoted(node.text);
+  if (node.kind == TextNode::Kind::kString) return node.name + ": " + InQuotes(node.text);
   if (node.kind == TextNode::Kind::kWord) return node.name + ": " + node.text;
   std::string text = node.name + " { ";
   for (const TextNode& field : node.fields) text += AsOneLine(field) + ' ';
@@ -174,7 +174,7 @@ std::string Schema::WordFor(const Member& field, int64_t value) const {
 
 void Schema::Print(const Type& message, std::string_view binary, std::string_view without, int depth,
                    std::string& text) const {
-  Require(depth <= kMaxDepth, "messages are nested more than {} deep", kMaxDepth);
+  Require(depth <= kMaxNesting, "messages are nested more than {} deep", kMaxNesting);
   const std::string indent(2 * depth, ' ');
   for (Reader reader(binary); reader.Next();) {
     const Member* field = message.Find(&Member::number, reader.number());
@@ -185,7 +185,7 @@ void Schema::Print(const Type& message, std::string_view binary, std::string_vie
     if (field == nullptr || field->type == "skip" || field->name == without) continue;
     const auto line = [&](const auto& value) { text += fmt::format("{}{}: {}\n", indent, field->name, value); };
     if (field->type == "string") {
-      line(Quoted(reader.Text()));
+      line(InQuotes(reader.Text()));
     } else if (field->type == "float") {
       for (const float value : NumbersOf<float>(reader)) line(value);
     } else if (field->type == "double") {

@@ -108,7 +108,7 @@ uint32_t StringsChecksum(const Tensor& strings, std::string_view stored) {
   return ExtendCrc32c(crc, stored);
 }
 
-Checkpoint::Entry ParseEntry(std::string_view message) {
+Checkpoint::Entry ParseBundleEntry(std::string_view message) {
   const PartialShape shape = ParseShape(proto::TextField(message, 2));
   if (!shape) Invalid("it has no shape");
   Checkpoint::Entry entry{DataTypeOf(IntegerField(message, 1)), Shape(*shape), message};
@@ -142,7 +142,7 @@ std::vector<std::string> Checkpoint::names() const {
 
 Checkpoint::Entry Checkpoint::Describe(std::string_view name) const {
   const auto found = entries_.find(name);
-  if (found != entries_.end() && !name.empty()) return ParseEntry(found->second);
+  if (found != entries_.end() && !name.empty()) return ParseBundleEntry(found->second);
   const std::vector<std::string> all = names();
   Invalid("the checkpoint {} has no \"{}\"; {}", prefix_, name,
           NearNames(name, std::vector<std::string_view>(all.begin(), all.end())));
@@ -155,7 +155,7 @@ Tensor Checkpoint::Read(std::string_view name, std::string_view slice) {
     if (slice.empty()) return is_sliced ? Assemble(name, entry) : ReadStored(entry);
     const Box box = ParseBoxText(slice, entry.shape);
     if (const auto stored = entries_.find(SliceKey(name, box)); stored != entries_.end()) {
-      return ReadStored(ParseEntry(stored->second));
+      return ReadStored(ParseBundleEntry(stored->second));
     }
     const Tensor operands[] = {is_sliced ? Assemble(name, entry) : ReadStored(entry), ListOf(box.starts),
                                ListOf(box.lengths)};
@@ -197,7 +197,7 @@ Tensor Checkpoint::Assemble(std::string_view name, const Entry& entry) {
     const Box box = ParseBox(slice);
     const auto stored = entries_.find(SliceKey(name, box));
     Require(stored != entries_.end(), "one of its slices is missing");
-    count += parts.emplace_back(box, ReadStored(ParseEntry(stored->second))).second.count();
+    count += parts.emplace_back(box, ReadStored(ParseBundleEntry(stored->second))).second.count();
     Require(count <= entry.shape.count(), "its slices overlap");
   }
   Require(count == entry.shape.count(), "its slices do not cover it");

@@ -137,7 +137,7 @@ void ConvertBatchBlocks(NodeContext& node) {
   node.Emit(T{}, {node.input(0), node.graph.Integers({block, block}), node.input(1)});
 }
 
-constexpr OpEntry kOps[] = {
+constexpr OpEntry kArrayOps[] = {
     {"Shape", "input: T -> output: out_type=int32", ConvertPlain<ShapeOf>},
     {"ShapeN", "input: N*T -> output: N*out_type=int32", ConvertShapeN},
     {"Size", "input: T -> output: out_type=int32", ConvertSize},
@@ -198,6 +198,6 @@ constexpr OpEntry kOps[] = {
 
 }  // namespace
 
-std::span<const OpEntry> ArrayOps() { return kOps; }
+std::span<const OpEntry> ArrayOps() { return kArrayOps; }
 
 }  // namespace tl::tf

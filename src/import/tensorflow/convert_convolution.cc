@@ -258,7 +258,7 @@ void ConvertDilation(NodeContext& node) {
   node.Emit(MaxPlusFilter{w[0], w[1]});
 }
 
-constexpr OpEntry kOps[] = {
+constexpr OpEntry kConvolutionOps[] = {
     {"Conv", "input: T, filter: T -> output: T", ConvertConv},
     {"Conv2D", "input: T, filter: T -> output: T", ConvertConvolution<2, Convolved>},
     {"Conv3D", "input: T, filter: T -> output: T", ConvertConvolution<3, Convolved>},
@@ -283,6 +283,6 @@ constexpr OpEntry kOps[] = {
 
 }  // namespace
 
-std::span<const OpEntry> ConvolutionOps() { return kOps; }
+std::span<const OpEntry> ConvolutionOps() { return kConvolutionOps; }
 
 }  // namespace tl::tf

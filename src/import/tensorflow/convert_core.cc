@@ -136,7 +136,7 @@ void ConvertOldRestore(NodeContext& /*node*/) {
 // These reach other nodes or graphs, which is the work of lowering.cc.
 void ConvertStructure(NodeContext& /*node*/) { Invalid("it cannot run by itself"); }
 
-constexpr OpEntry kOps[] = {
+constexpr OpEntry kCoreOps[] = {
     {"Const HostConst", "-> output: dtype", ConvertConst},
     {"Placeholder PlaceholderV2", "-> output: dtype", ConvertPlaceholder},
     {"PlaceholderWithDefault", "input: dtype -> output: dtype", ConvertIdentity},
@@ -186,6 +186,6 @@ constexpr OpEntry kOps[] = {
 
 }  // namespace
 
-std::span<const OpEntry> CoreOps() { return kOps; }
+std::span<const OpEntry> CoreOps() { return kCoreOps; }
 
 }  // namespace tl::tf

@@ -98,7 +98,7 @@ void ConvertSequenceExample(NodeContext& node) {
   parser.Finish(by_attributes ? parser.Texts(optional) : node.input_list(optional)[0], "context_dense_defaults");
 }
 
-constexpr OpEntry kOps[] = {
+constexpr OpEntry kExampleOps[] = {
     {"ParseExample",
      "serialized: string, names: string, sparse_keys: Nsparse*string, dense_keys: Ndense*string, dense_defaults: "
      "*Tdense -> sparse_indices: Nsparse*int64, sparse_values: *sparse_types, sparse_shapes: Nsparse*int64, "
@@ -147,6 +147,6 @@ constexpr OpEntry kOps[] = {
 
 }  // namespace
 
-std::span<const OpEntry> ExampleOps() { return kOps; }
+std::span<const OpEntry> ExampleOps() { return kExampleOps; }
 
 }  // namespace tl::tf

@@ -119,7 +119,7 @@ void ConvertCombinedSuppression(NodeContext& node) {
 
 void ConvertDrawBoxes(NodeContext& node) { EmitOnFloats(node, DrawBoxes{}, node.inputs()); }
 
-constexpr OpEntry kOps[] = {
+constexpr OpEntry kImageOps[] = {
     {"ResizeBilinear", "images: T, size: int32 -> resized_images: float", ConvertBilinear},
     {"ResizeNearestNeighbor", "images: T, size: int32 -> resized_images: T", ConvertNearest},
     {"ResizeBicubic", "images: T, size: int32 -> resized_images: float", ConvertBicubic},
@@ -175,6 +175,6 @@ constexpr OpEntry kOps[] = {
 
 }  // namespace
 
-std::span<const OpEntry> ImageOps() { return kOps; }
+std::span<const OpEntry> ImageOps() { return kImageOps; }
 
 }  // namespace tl::tf

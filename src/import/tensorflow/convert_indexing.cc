@@ -105,7 +105,7 @@ constexpr std::string_view kReference = "ref: &T, indices: Tindices, updates: T 
 constexpr std::string_view kResourceRows = "resource: resource, indices: Tindices, updates: dtype ->";
 constexpr std::string_view kResourceSlices = "ref: resource, indices: Tindices, updates: T ->";
 
-constexpr OpEntry kOps[] = {
+constexpr OpEntry kIndexingOps[] = {
     {"Gather", "params: Tparams, indices: Tindices -> output: Tparams", ConvertGather},
     {"GatherV2", "params: Tparams, indices: Tindices, axis: Taxis -> output: Tparams", ConvertGatherV2},
     {"GatherNd", "params: Tparams, indices: Tindices -> output: Tparams", ConvertGatherNd},
@@ -161,6 +161,6 @@ constexpr OpEntry kOps[] = {
 
 }  // namespace
 
-std::span<const OpEntry> IndexingOps() { return kOps; }
+std::span<const OpEntry> IndexingOps() { return kIndexingOps; }
 
 }  // namespace tl::tf

@@ -214,7 +214,7 @@ void ConvertSparseCrossEntropy(NodeContext& node) {
                graph.Sub(graph.Compute(Softmax{}, {logits}), graph.CastTo(node.output_type(), hits))});
 }
 
-constexpr OpEntry kOps[] = {
+constexpr OpEntry kLayerOps[] = {
     {"BiasAdd BiasAddV1", "value: T, bias: T -> output: T", ConvertBiasAdd},
     {"AvgPool", "value: T -> output: T", ConvertPool<2, Pool::Kind::kAverage>},
     {"AvgPool3D", "input: T -> output: T", ConvertPool<3, Pool::Kind::kAverage>},
@@ -247,6 +247,6 @@ constexpr OpEntry kOps[] = {
 
 }  // namespace
 
-std::span<const OpEntry> LayerOps() { return kOps; }
+std::span<const OpEntry> LayerOps() { return kLayerOps; }
 
 }  // namespace tl::tf

@@ -57,7 +57,7 @@ void ConvertScatter(NodeContext& node) {
 
 void ConvertScatterInto(NodeContext& node) { node.Emit(ListScatter{.grows = true}); }
 
-void ConvertSplit(NodeContext& node) {
+void ConvertListSplit(NodeContext& node) {
   node.Emit(ListSplit{.grows = true}, {MakeForRows(node, node.input(1)), node.input(0), node.input(2)});
 }
 
@@ -72,8 +72,8 @@ void ConvertPopBack(NodeContext& node) {
 }
 
 void ConvertStack(NodeContext& node) { node.Emit(ListGather{.length = node.Int("num_elements", -1)}); }
-void ConvertGather(NodeContext& node) { node.Emit(ListGather{}, node.inputs({0, 2, 1})); }
-void ConvertConcat(NodeContext& node) { node.Emit(ListConcat{}, {node.input(0), ElementShape(node)}); }
+void ConvertListGather(NodeContext& node) { node.Emit(ListGather{}, node.inputs({0, 2, 1})); }
+void ConvertListConcat(NodeContext& node) { node.Emit(ListConcat{}, {node.input(0), ElementShape(node)}); }
 
 void ConvertConcatLists(NodeContext& node) {
   node.Ignore({"element_dtype"});
@@ -162,7 +162,7 @@ void ConvertGetValue(NodeContext& node) {
   node.Return(components);
 }
 
-constexpr OpEntry kOps[] = {
+constexpr OpEntry kListOps[] = {
     {"EmptyTensorList", "element_shape: shape_type, max_num_elements: int32 -> handle: variant", ConvertEmptyList},
     {"TensorListReserve", "element_shape: shape_type, num_elements: int32 -> handle: variant", ConvertReserve},
     {"TensorListFromTensor", "tensor: element_dtype, element_shape: shape_type -> output_handle: variant",
@@ -175,7 +175,7 @@ constexpr OpEntry kOps[] = {
     {"TensorListScatterIntoExistingList",
      "input_handle: variant, tensor: element_dtype, indices: int32 -> output_handle: variant", ConvertScatterInto},
     {"TensorListSplit", "tensor: element_dtype, element_shape: shape_type, lengths: int64 -> output_handle: variant",
-     ConvertSplit},
+     ConvertListSplit},
     {"TensorListLength", "input_handle: variant -> length: int32", ConvertPlain<ListLength>},
     {"TensorListElementShape", "input_handle: variant -> element_shape: shape_type", ConvertPlain<ListPattern>},
     {"TensorListResize", "input_handle: variant, size: int32 -> output_handle: variant", ConvertPlain<ListResize>},
@@ -191,8 +191,8 @@ constexpr OpEntry kOps[] = {
      "input_handle: variant, element_shape: int32 -> output_handle: variant, tensor: element_dtype", ConvertPopBack},
     {"TensorListStack", "input_handle: variant, element_shape: int32 -> tensor: element_dtype", ConvertStack},
     {"TensorListGather", "input_handle: variant, indices: int32, element_shape: int32 -> values: element_dtype",
-     ConvertGather},
-    {"TensorListConcat", "input_handle: variant -> tensor: element_dtype, lengths: int64", ConvertConcat},
+     ConvertListGather},
+    {"TensorListConcat", "input_handle: variant -> tensor: element_dtype, lengths: int64", ConvertListConcat},
     {"TensorListConcatV2",
      "input_handle: variant, element_shape: shape_type, leading_dims: int64 -> tensor: element_dtype, lengths: int64",
      ConvertPlain<ListConcat>},
@@ -236,6 +236,6 @@ constexpr OpEntry kOps[] = {
 
 }  // namespace
 
-std::span<const OpEntry> ListOps() { return kOps; }
+std::span<const OpEntry> ListOps() { return kListOps; }
 
 }  // namespace tl::tf

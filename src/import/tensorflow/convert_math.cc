@@ -230,7 +230,7 @@ constexpr std::string_view kTest = "x: T -> y: bool";
 constexpr std::string_view kBinary = "x: T, y: T -> z: T";
 constexpr std::string_view kComparison = "x: T, y: T -> z: bool";
 
-constexpr OpEntry kOps[] = {
+constexpr OpEntry kMathOps[] = {
     {"Abs", kUnary, ConvertUnary<U::kAbs>},
     {"Ceil", kUnary, ConvertUnary<U::kCeil>},
     {"Cos", kUnary, ConvertUnary<U::kCos>},
@@ -339,6 +339,6 @@ constexpr OpEntry kOps[] = {
 
 }  // namespace
 
-std::span<const OpEntry> MathOps() { return kOps; }
+std::span<const OpEntry> MathOps() { return kMathOps; }
 
 }  // namespace tl::tf

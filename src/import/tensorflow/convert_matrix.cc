@@ -114,7 +114,7 @@ void ConvertInverse(NodeContext& node) {
   node.Emit(Solve{}, {MatrixOf(node), graph.Compute(MatrixDiag{}, {ones})});
 }
 
-constexpr OpEntry kOps[] = {
+constexpr OpEntry kMatrixOps[] = {
     {"MatMul", "a: T, b: T -> product: T", ConvertMatMul},
     {"SparseMatMul", "a: Ta=float, b: Tb=float -> product: float", ConvertMatMul},
     {"BatchMatMul BatchMatMulV2", "x: T, y: T -> output: T", ConvertBatchMatMul},
@@ -145,6 +145,6 @@ constexpr OpEntry kOps[] = {
 
 }  // namespace
 
-std::span<const OpEntry> MatrixOps() { return kOps; }
+std::span<const OpEntry> MatrixOps() { return kMatrixOps; }
 
 }  // namespace tl::tf

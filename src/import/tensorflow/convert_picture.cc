@@ -52,7 +52,7 @@ void ConvertEncodePng(NodeContext& node) {
   node.Emit(EncodeImage{.compression = CheckedCast<int>(node.Int("compression", -1))});
 }
 
-constexpr OpEntry kOps[] = {
+constexpr OpEntry kPictureOps[] = {
     {"DecodeJpeg", "contents: string -> image: uint8", ConvertDecodeJpeg},
     {"DecodeAndCropJpeg", "contents: string, crop_window: int32 -> image: uint8", ConvertDecodeJpeg},
     {"DecodePng", "contents: string -> image: dtype=uint8", ConvertDecode<Frames::kOnly>},
@@ -69,6 +69,6 @@ constexpr OpEntry kOps[] = {
 
 }  // namespace
 
-std::span<const OpEntry> PictureOps() { return kOps; }
+std::span<const OpEntry> PictureOps() { return kPictureOps; }
 
 }  // namespace tl::tf

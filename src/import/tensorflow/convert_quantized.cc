@@ -42,7 +42,7 @@ ValueId Dequantized(Builder& graph, const Ranged& x) {
 }
 
 // The greatest magnitude in the operands' ranges.
-ValueId Reach(Builder& graph, const std::vector<Ranged>& operands) {
+ValueId LargestMagnitude(Builder& graph, const std::vector<Ranged>& operands) {
   ValueId reach = Real(graph, 0);
   for (const Ranged& x : operands) {
     for (const ValueId end : {x.low, x.high}) reach = Most(graph, reach, graph.Apply(Unary::Kind::kAbs, end));
@@ -124,7 +124,7 @@ void ConvertQuantizedAdd(NodeContext& node) {
   if (node.output_type() != DType::kI32) Unsupported("its output is {}, expected qint32", node.output_type());
   const Ranged a = OperandAt(node, 0, 2);
   const Ranged b = OperandAt(node, 1, 4);
-  const ValueId high = graph.Mul(Reach(graph, {a, b}), Real(graph, 1 << kHeadroomBits));
+  const ValueId high = graph.Mul(LargestMagnitude(graph, {a, b}), Real(graph, 1 << kHeadroomBits));
   const ValueId low = graph.Apply(Unary::Kind::kNeg, high);
   const ValueId first = InRange(graph, a, low, high, DType::kI32);
   Return(node, {graph.Add(first, InRange(graph, b, low, high, DType::kI32)), low, high});
@@ -242,7 +242,7 @@ void ConvertQuantizeAndDequantize(NodeContext& node) {
   node.Return(graph.CastTo(node.output_type(), graph.Compute(op, operands)));
 }
 
-constexpr OpEntry kOps[] = {
+constexpr OpEntry kQuantizedOps[] = {
     {"QuantizeV2",
      "input: float, min_range: float, max_range: float -> output: T, output_min: float, output_max: float",
      ConvertQuantize},
@@ -316,6 +316,6 @@ constexpr OpEntry kOps[] = {
 
 }  // namespace
 
-std::span<const OpEntry> QuantizedOps() { return kOps; }
+std::span<const OpEntry> QuantizedOps() { return kQuantizedOps; }
 
 }  // namespace tl::tf

@@ -5,9 +5,9 @@
 namespace tl::tf {
 namespace {
 
-using Fill = RandomFill::Distribution;
+using FillKind = RandomFill::Distribution;
 using Draw = RandomDraw::Distribution;
-using Layout = RandomDraw::Layout;
+using DrawLayout = RandomDraw::Layout;
 
 enum class From {
   kAttributes,  // `seed` and `seed2`
@@ -67,30 +67,30 @@ struct Operands {
   size_t own_count = 0;  // Of those before the stream's.
 };
 
-void EmitDraw(NodeContext& node, From from, Draw distribution, Layout layout) {
+void EmitDraw(NodeContext& node, From from, Draw distribution, DrawLayout layout) {
   Operands operands(node, from);
   for (size_t i = 1; i < operands.own_count; ++i)
     operands.inputs[i] = node.graph.CastTo(DType::kF64, operands.inputs[i]);
   node.Emit(RandomDraw{distribution, layout, operands.stream}, operands.inputs);
 }
 
-template <From kFrom, Draw kDistribution, Layout kLayout = Layout::kBroadcast>
+template <From kFrom, Draw kDistribution, DrawLayout kLayout = DrawLayout::kBroadcast>
 void ConvertDraw(NodeContext& node) {
   EmitDraw(node, kFrom, kDistribution, kLayout);
 }
 
-void EmitFill(NodeContext& node, From from, Fill distribution) {
+void EmitFill(NodeContext& node, From from, FillKind distribution) {
   const Operands operands(node, from);
   node.Emit(RandomFill{.distribution = distribution, .stream = operands.stream}, operands.inputs);
 }
 
-template <From kFrom, Fill kDistribution>
+template <From kFrom, FillKind kDistribution>
 void ConvertFill(NodeContext& node) {
   EmitFill(node, kFrom, kDistribution);
 }
 
 template <From kFrom, class T>
-void Convert(NodeContext& node) {
+void ConvertSeeded(NodeContext& node) {
   const Operands operands(node, kFrom);
   node.Emit(T{operands.stream}, operands.inputs);
 }
@@ -106,38 +106,39 @@ void ConvertSkip(NodeContext& node) {
   node.Return(std::vector<ValueId>(node.output_count(), before));
 }
 
-constexpr OpEntry kOps[] = {
-    {"RandomUniform", "shape: T -> output: dtype", ConvertFill<From::kAttributes, Fill::kUniform>},
-    {"RandomStandardNormal", "shape: T -> output: dtype", ConvertFill<From::kAttributes, Fill::kNormal>},
-    {"TruncatedNormal", "shape: T -> output: dtype", ConvertFill<From::kAttributes, Fill::kTruncatedNormal>},
+constexpr OpEntry kRandomOps[] = {
+    {"RandomUniform", "shape: T -> output: dtype", ConvertFill<From::kAttributes, FillKind::kUniform>},
+    {"RandomStandardNormal", "shape: T -> output: dtype", ConvertFill<From::kAttributes, FillKind::kNormal>},
+    {"TruncatedNormal", "shape: T -> output: dtype", ConvertFill<From::kAttributes, FillKind::kTruncatedNormal>},
     {"RandomUniformInt", "shape: T, minval: Tout, maxval: Tout -> output: Tout",
-     ConvertFill<From::kAttributes, Fill::kIntegers>},
+     ConvertFill<From::kAttributes, FillKind::kIntegers>},
     {"NonDeterministicInts", "shape: shape_dtype=int64 -> output: dtype=int64",
-     ConvertFill<From::kAttributes, Fill::kBits>},
+     ConvertFill<From::kAttributes, FillKind::kBits>},
     {"Multinomial", "logits: T, num_samples: int32 -> output: output_dtype=int64",
-     Convert<From::kAttributes, Multinomial>},
-    {"RandomShuffle", "value: T -> output: T", Convert<From::kAttributes, Shuffle>},
-    {"RandomGamma", "shape: S, alpha: T -> output: T", ConvertDraw<From::kAttributes, Draw::kGamma, Layout::kAppended>},
+     ConvertSeeded<From::kAttributes, Multinomial>},
+    {"RandomShuffle", "value: T -> output: T", ConvertSeeded<From::kAttributes, Shuffle>},
+    {"RandomGamma", "shape: S, alpha: T -> output: T",
+     ConvertDraw<From::kAttributes, Draw::kGamma, DrawLayout::kAppended>},
     {"RandomPoisson", "shape: S, rate: dtype -> output: dtype",
-     ConvertDraw<From::kAttributes, Draw::kPoisson, Layout::kAppended>},
+     ConvertDraw<From::kAttributes, Draw::kPoisson, DrawLayout::kAppended>},
     {"RandomPoissonV2", "shape: S, rate: R=double -> output: dtype=int64",
-     ConvertDraw<From::kAttributes, Draw::kPoisson, Layout::kAppended>},
+     ConvertDraw<From::kAttributes, Draw::kPoisson, DrawLayout::kAppended>},
     {"ParameterizedTruncatedNormal",
      "shape: T, means: dtype, stdevs: dtype, minvals: dtype, maxvals: dtype -> output: dtype",
-     ConvertDraw<From::kAttributes, Draw::kBoundedNormal, Layout::kByRows>},
+     ConvertDraw<From::kAttributes, Draw::kBoundedNormal, DrawLayout::kByRows>},
 
     {"StatelessRandomUniform", "shape: T=int32, seed: Tseed=int64 -> output: dtype=float",
-     ConvertFill<From::kSeed, Fill::kUniform>},
+     ConvertFill<From::kSeed, FillKind::kUniform>},
     {"StatelessRandomNormal", "shape: T=int32, seed: Tseed=int64 -> output: dtype=float",
-     ConvertFill<From::kSeed, Fill::kNormal>},
+     ConvertFill<From::kSeed, FillKind::kNormal>},
     {"StatelessTruncatedNormal", "shape: T=int32, seed: Tseed=int64 -> output: dtype=float",
-     ConvertFill<From::kSeed, Fill::kTruncatedNormal>},
+     ConvertFill<From::kSeed, FillKind::kTruncatedNormal>},
     {"StatelessRandomUniformFullInt", "shape: T=int32, seed: Tseed=int64 -> output: dtype=uint64",
-     ConvertFill<From::kSeed, Fill::kBits>},
+     ConvertFill<From::kSeed, FillKind::kBits>},
     {"StatelessRandomUniformInt", "shape: T, seed: Tseed=int64, minval: dtype, maxval: dtype -> output: dtype",
-     ConvertFill<From::kSeed, Fill::kIntegers>},
+     ConvertFill<From::kSeed, FillKind::kIntegers>},
     {"StatelessMultinomial", "logits: T, num_samples: int32, seed: Tseed=int64 -> output: output_dtype=int64",
-     Convert<From::kSeed, Multinomial>},
+     ConvertSeeded<From::kSeed, Multinomial>},
     {"StatelessRandomGammaV2", "shape: T, seed: Tseed=int64, alpha: dtype -> output: dtype",
      ConvertDraw<From::kSeed, Draw::kGamma>},
     {"StatelessRandomPoisson", "shape: T, seed: Tseed=int64, lam: Rtype -> output: dtype",
@@ -153,41 +154,41 @@ constexpr OpEntry kOps[] = {
     {"StatelessRandomGetKeyCounterAlg", "seed: Tseed=int64 -> key: uint64, counter: uint64, alg: int32",
      ConvertKeyCounter},
     {"StatelessRandomUniformV2", "shape: Tshape=int32, key: uint64, counter: uint64, alg: int32 -> output: dtype=float",
-     ConvertFill<From::kCounter, Fill::kUniform>},
+     ConvertFill<From::kCounter, FillKind::kUniform>},
     {"StatelessRandomNormalV2", "shape: Tshape=int32, key: uint64, counter: uint64, alg: int32 -> output: dtype=float",
-     ConvertFill<From::kCounter, Fill::kNormal>},
+     ConvertFill<From::kCounter, FillKind::kNormal>},
     {"StatelessTruncatedNormalV2",
      "shape: Tshape=int32, key: uint64, counter: uint64, alg: int32 -> output: dtype=float",
-     ConvertFill<From::kCounter, Fill::kTruncatedNormal>},
+     ConvertFill<From::kCounter, FillKind::kTruncatedNormal>},
     {"StatelessRandomUniformFullIntV2",
      "shape: Tshape=int32, key: uint64, counter: uint64, alg: int32 -> output: dtype=uint64",
-     ConvertFill<From::kCounter, Fill::kBits>},
+     ConvertFill<From::kCounter, FillKind::kBits>},
     {"StatelessRandomUniformIntV2",
      "shape: Tshape=int32, key: uint64, counter: uint64, alg: int32, minval: dtype, maxval: dtype -> output: dtype",
-     ConvertFill<From::kCounter, Fill::kIntegers>},
+     ConvertFill<From::kCounter, FillKind::kIntegers>},
     {"StatelessRandomGammaV3",
      "shape: shape_dtype=int32, key: uint64, counter: uint64, alg: int32, alpha: dtype -> output: dtype",
      ConvertDraw<From::kCounter, Draw::kGamma>},
     {"StatelessShuffle", "value: T, key: uint64, counter: uint64, alg: int32 -> output: T",
-     Convert<From::kCounter, Shuffle>},
+     ConvertSeeded<From::kCounter, Shuffle>},
 
     {"RngSkip", "resource: resource, algorithm: int64, delta: int64 ->", ConvertSkip},
     {"RngReadAndSkip", "resource: resource, alg: int32, delta: uint64 -> value: int64", ConvertSkip},
     {"StatefulUniform", "resource: resource, algorithm: int64, shape: shape_dtype=int64 -> output: dtype=float",
-     ConvertFill<From::kVariable, Fill::kUniform>},
+     ConvertFill<From::kVariable, FillKind::kUniform>},
     {"StatefulStandardNormal", "resource: resource, shape: shape_dtype=int64 -> output: dtype=float",
-     ConvertFill<From::kVariable, Fill::kNormal>},
+     ConvertFill<From::kVariable, FillKind::kNormal>},
     {"StatefulStandardNormalV2",
      "resource: resource, algorithm: int64, shape: shape_dtype=int64 -> output: dtype=float",
-     ConvertFill<From::kVariable, Fill::kNormal>},
+     ConvertFill<From::kVariable, FillKind::kNormal>},
     {"StatefulTruncatedNormal", "resource: resource, algorithm: int64, shape: shape_dtype=int64 -> output: dtype=float",
-     ConvertFill<From::kVariable, Fill::kTruncatedNormal>},
+     ConvertFill<From::kVariable, FillKind::kTruncatedNormal>},
     {"StatefulUniformFullInt", "resource: resource, algorithm: int64, shape: shape_dtype=int64 -> output: dtype=uint64",
-     ConvertFill<From::kVariable, Fill::kBits>},
+     ConvertFill<From::kVariable, FillKind::kBits>},
     {"StatefulUniformInt",
      "resource: resource, algorithm: int64, shape: shape_dtype=int64, minval: dtype=int64, maxval: dtype=int64 -> "
      "output: dtype=int64",
-     ConvertFill<From::kVariable, Fill::kIntegers>},
+     ConvertFill<From::kVariable, FillKind::kIntegers>},
     {"StatefulRandomBinomial",
      "resource: resource, algorithm: int64, shape: S, counts: T=double, probs: T=double -> output: dtype=int64",
      ConvertDraw<From::kVariable, Draw::kBinomial>},
@@ -195,6 +196,6 @@ constexpr OpEntry kOps[] = {
 
 }  // namespace
 
-std::span<const OpEntry> RandomOps() { return kOps; }
+std::span<const OpEntry> RandomOps() { return kRandomOps; }
 
 }  // namespace tl::tf

@@ -68,7 +68,7 @@ void ConvertBeamDecoder(NodeContext& node) {
   node.Emit(CtcDecode{.beam_width = width, .merge_repeats = node.Bool("merge_repeated", true)});
 }
 
-constexpr OpEntry kOps[] = {
+constexpr OpEntry kRecurrentOps[] = {
     {"BlockLSTM BlockLSTMV2",
      "seq_len_max: int64, x: T, cs_prev: T, h_prev: T, w: T, wci: T, wcf: T, wco: T, b: T -> "
      "i: T, cs: T, f: T, o: T, ci: T, co: T, h: T",
@@ -89,6 +89,6 @@ constexpr OpEntry kOps[] = {
 
 }  // namespace
 
-std::span<const OpEntry> RecurrentOps() { return kOps; }
+std::span<const OpEntry> RecurrentOps() { return kRecurrentOps; }
 
 }  // namespace tl::tf

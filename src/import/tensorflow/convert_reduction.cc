@@ -170,7 +170,7 @@ constexpr std::string_view kSegments = "data: T, segment_ids: Tindices -> output
 constexpr std::string_view kCountedSegments =
     "data: T, segment_ids: Tindices, num_segments: Tnumsegments=int32 -> output: T";
 
-constexpr OpEntry kOps[] = {
+constexpr OpEntry kReductionOps[] = {
     {"Sum", kReduction, ConvertReduce<R::kSum>},
     {"Mean", kReduction, ConvertReduce<R::kMean>},
     {"Prod", kReduction, ConvertReduce<R::kProd>},
@@ -214,6 +214,6 @@ constexpr OpEntry kOps[] = {
 
 }  // namespace
 
-std::span<const OpEntry> ReductionOps() { return kOps; }
+std::span<const OpEntry> ReductionOps() { return kReductionOps; }
 
 }  // namespace tl::tf

@@ -34,7 +34,7 @@ void ConvertFourier(NodeContext& node) {
   node.Emit(op);
 }
 
-constexpr OpEntry kOps[] = {
+constexpr OpEntry kSignalOps[] = {
     {"DecodeWav", "contents: string -> audio: float, sample_rate: int32", ConvertDecodeWav},
     {"EncodeWav", "audio: float, sample_rate: int32 -> contents: string", ConvertPlain<EncodeWav>},
     {"AudioSpectrogram", "input: float -> spectrogram: float", ConvertSpectrogram},
@@ -52,6 +52,6 @@ constexpr OpEntry kOps[] = {
 
 }  // namespace
 
-std::span<const OpEntry> SignalOps() { return kOps; }
+std::span<const OpEntry> SignalOps() { return kSignalOps; }
 
 }  // namespace tl::tf

@@ -212,7 +212,7 @@ void ConvertSetSize(NodeContext& node) {
 
 void ConvertEditDistance(NodeContext& node) { node.Emit(EditDistance{node.Bool("normalize", true)}); }
 
-constexpr OpEntry kOps[] = {
+constexpr OpEntry kSparseOps[] = {
     {"SparseToDense",
      "sparse_indices: Tindices, output_shape: Tindices, sparse_values: T, default_value: T -> dense: T",
      ConvertToDense},
@@ -344,6 +344,6 @@ constexpr OpEntry kOps[] = {
 
 }  // namespace
 
-std::span<const OpEntry> SparseOps() { return kOps; }
+std::span<const OpEntry> SparseOps() { return kSparseOps; }
 
 }  // namespace tl::tf

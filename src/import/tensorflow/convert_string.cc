@@ -59,7 +59,7 @@ void ConvertReduceJoin(NodeContext& node) { node.Emit(TextReduce{Separator(node)
 void ConvertSegmentJoin(NodeContext& node) { node.Emit(TextSegmentJoin{Separator(node)}); }
 void ConvertSplitV2(NodeContext& node) { node.Emit(TextSplit{.max_splits = node.Int("maxsplit", -1)}); }
 
-void ConvertSplit(NodeContext& node) {
+void ConvertSplitText(NodeContext& node) {
   node.Emit(TextSplit{.kind = TextSplit::Kind::kAtAnyByte, .skip_empty = node.Bool("skip_empty", true)});
 }
 
@@ -183,7 +183,7 @@ BadCharacters BadCharactersOf(NodeContext& node) {
           node.Int("replacement_char", 0xFFFD), node.Bool("replace_control_characters", false)};
 }
 
-Utf8Decode DecoderOf(NodeContext& node) {
+Utf8Decode Utf8DecoderOf(NodeContext& node) {
   node.Choice("input_encoding", {"UTF-8", "utf-8", "UTF8", "utf8", "Utf-8", "utf_8", "UTF_8"});
   return {BadCharactersOf(node)};
 }
@@ -192,18 +192,18 @@ UnicodeEncode::Encoding OutputEncoding(NodeContext& node) {
   return static_cast<UnicodeEncode::Encoding>(node.Choice("output_encoding", {"UTF-8", "UTF-16-BE", "UTF-32-BE"}));
 }
 
-void ConvertDecode(NodeContext& node) { node.Emit(DecoderOf(node)); }
+void ConvertUnicodeDecode(NodeContext& node) { node.Emit(Utf8DecoderOf(node)); }
 void ConvertEncode(NodeContext& node) { node.Emit(UnicodeEncode{BadCharactersOf(node), OutputEncoding(node)}); }
 
 void ConvertTranscode(NodeContext& node) {
   Builder& graph = node.graph;
-  const std::vector<ValueId> decoded = graph.Emit(DecoderOf(node), node.inputs(), {DType::kI64, DType::kI32});
+  const std::vector<ValueId> decoded = graph.Emit(Utf8DecoderOf(node), node.inputs(), {DType::kI64, DType::kI32});
   const ValueId list =
       graph.Compute(UnicodeEncode{.encoding = OutputEncoding(node)}, {decoded[1], decoded[0]}, DType::kString);
   node.Emit(Reshape{}, {list, graph.ShapeOf(node.input(0))});
 }
 
-constexpr OpEntry kOps[] = {
+constexpr OpEntry kStringOps[] = {
     {"ParseTensor", "serialized: string -> output: out_type", ConvertPlain<TensorFromProto>},
     {"SerializeTensor", "tensor: T -> serialized: string", ConvertSerialize},
 
@@ -214,7 +214,8 @@ constexpr OpEntry kOps[] = {
     {"ReduceJoin", "inputs: string, reduction_indices: int32 -> output: string", ConvertReduceJoin},
     {"UnsortedSegmentJoin", "inputs: string, segment_ids: Tindices, num_segments: Tnumsegments=int32 -> output: string",
      ConvertSegmentJoin},
-    {"StringSplit", "input: string, delimiter: string -> indices: int64, values: string, shape: int64", ConvertSplit},
+    {"StringSplit", "input: string, delimiter: string -> indices: int64, values: string, shape: int64",
+     ConvertSplitText},
     {"StringSplitV2", "input: string, sep: string -> indices: int64, values: string, shape: int64", ConvertSplitV2},
     {"StringNGrams", "data: string, data_splits: Tsplits=int64 -> ngrams: string, ngrams_splits: Tsplits=int64",
      ConvertNGrams},
@@ -238,15 +239,16 @@ constexpr OpEntry kOps[] = {
     {"StringLower StringUpper", "input: string -> output: string", ConvertCase},
     {"EncodeBase64", "input: string -> output: string", ConvertEncodeBase64},
     {"DecodeBase64", "input: string -> output: string", ConvertDecodeBase64},
-    {"UnicodeDecode", "input: string -> row_splits: Tsplits=int64, char_values: int32", ConvertDecode},
+    {"UnicodeDecode", "input: string -> row_splits: Tsplits=int64, char_values: int32", ConvertUnicodeDecode},
     {"UnicodeDecodeWithOffsets",
-     "input: string -> row_splits: Tsplits=int64, char_values: int32, char_to_byte_starts: int64", ConvertDecode},
+     "input: string -> row_splits: Tsplits=int64, char_values: int32, char_to_byte_starts: int64",
+     ConvertUnicodeDecode},
     {"UnicodeEncode", "input_values: int32, input_splits: Tsplits=int64 -> output: string", ConvertEncode},
     {"UnicodeTranscode", "input: string -> output: string", ConvertTranscode},
 };
 
 }  // namespace
 
-std::span<const OpEntry> StringOps() { return kOps; }
+std::span<const OpEntry> StringOps() { return kStringOps; }
 
 }  // namespace tl::tf

@@ -34,7 +34,7 @@ void ConvertFromTextFile(NodeContext& node) {
                       .first_number = node.Int("offset", 0)});
 }
 
-constexpr OpEntry kOps[] = {
+constexpr OpEntry kTableOps[] = {
     {"HashTable MutableHashTable MutableHashTableOfTensors", "-> table_handle: &string", ConvertTable},
     {"HashTableV2 MutableHashTableV2 MutableHashTableOfTensorsV2", "-> table_handle: resource", ConvertTable},
     {"AnonymousHashTable AnonymousMutableHashTable AnonymousMutableHashTableOfTensors", "-> table_handle: resource",
@@ -61,6 +61,6 @@ constexpr OpEntry kOps[] = {
 
 }  // namespace
 
-std::span<const OpEntry> TableOps() { return kOps; }
+std::span<const OpEntry> TableOps() { return kTableOps; }
 
 }  // namespace tl::tf

@@ -18,7 +18,7 @@ using Splits = std::vector<int64_t>;
 constexpr int kFirstDefault = 3;
 constexpr DType kListTypes[] = {DType::kString, DType::kF32, DType::kI64};  // By their field in a Feature, from 1.
 
-Shape Joined(Shape a, const Shape& b) {
+Shape Chained(Shape a, const Shape& b) {
   for (const int64_t size : b) a.Append(size);
   return a;
 }
@@ -35,9 +35,9 @@ int64_t Longest(const Splits& splits) {
 
 // The values of one feature in all the messages. Each message has steps: one if it has the feature, or those of a
 // sequence.
-class Column {
+class FeatureColumn {
  public:
-  explicit Column(DType dtype) : dtype_(dtype) {}
+  explicit FeatureColumn(DType dtype) : dtype_(dtype) {}
 
   // False if the Feature message has no list at all.
   bool AddValues(std::string_view message) {
@@ -104,7 +104,7 @@ void FindEntries(std::string_view message, std::span<Entries, 2> wanted) {
   }
 }
 
-void Read(const Feature& feature, std::optional<std::string_view> entry, bool required, Column& column) {
+void Read(const Feature& feature, std::optional<std::string_view> entry, bool required, FeatureColumn& column) {
   const auto end_step = [&] {
     const int64_t count = column.count() - column.steps.back();
     const int64_t size = StepShape(feature).count();
@@ -130,7 +130,7 @@ class Writer {
  public:
   explicit Writer(RunContext& context) : context_(context), batch_(context.input(0).shape) {}
 
-  void Sparse(const Feature& feature, Column& column) {
+  void Sparse(const Feature& feature, FeatureColumn& column) {
     Shape shape = batch_;
     if (feature.sequence) shape.Append(Longest(column.messages));
     shape.Append(Longest(column.steps));
@@ -148,19 +148,19 @@ class Writer {
     Integers({shape.begin(), shape.end()});
   }
 
-  void Ragged(const Feature& feature, Column& column) {
+  void Ragged(const Feature& feature, FeatureColumn& column) {
     Values(column);
     Integers(feature.sequence ? column.messages : column.ValueSplits());
     if (feature.sequence) Integers(column.steps);
   }
 
-  void Dense(const Feature& feature, Column& column, const Tensor* fallback) {
+  void Dense(const Feature& feature, FeatureColumn& column, const Tensor* fallback) {
     const Splits splits = column.ValueSplits();
     Shape shape = feature.shape;
     if (feature.sequence) shape.Insert(0, Longest(column.messages));
     if (feature.is_padded()) shape[0] = Longest(splits) / std::max<int64_t>(StepShape(feature).count(), 1);
     const Tensor& output =
-        feature.sequence || feature.is_padded() ? Next(Joined(batch_, shape)) : context_.output(next_++);
+        feature.sequence || feature.is_padded() ? Next(Chained(batch_, shape)) : context_.output(next_++);
     if (feature.sequence) std::fill_n(output.as<std::byte>(), output.bytes(), std::byte{0});
     const Tensor values = column.Values();
     const int64_t size = shape.count();
@@ -178,7 +178,7 @@ class Writer {
 
  private:
   const Tensor& Next(const Shape& shape) { return context_.AllocateOutput(next_++, shape); }
-  void Values(Column& column) { CopyElements(Next({column.count()}), 0, column.Values(), 0, column.count()); }
+  void Values(FeatureColumn& column) { CopyElements(Next({column.count()}), 0, column.Values(), 0, column.count()); }
 
   void Integers(const Splits& list) {
     const Tensor& output = Next({std::ssize(list)});
@@ -218,7 +218,7 @@ void ParseExamples::Infer(InferContext& context) const {
               "a feature of shape {} has a default of shape {}", feature.shape, fallback.shape);
     }
     if (feature.has_default() && !feature.is_padded()) {
-      context.SetOutput(output++, feature.dtype, Joined(batch, feature.shape));
+      context.SetOutput(output++, feature.dtype, Chained(batch, feature.shape));
       continue;
     }
     for (int i = 0; i < feature.output_count(); ++i, ++output) {
@@ -232,7 +232,7 @@ void ParseExamples::Infer(InferContext& context) const {
 void ParseExamples::Run(RunContext& context) const {
   const Tensor& keys = context.input(1);
   std::array<Entries, 2> wanted;
-  std::vector<Column> columns;
+  std::vector<FeatureColumn> columns;
   std::vector<const Tensor*> defaults;
   std::vector<bool> required;
   for (int i = 0, input = kFirstDefault, sequence = 0; i < std::ssize(features); ++i) {

@@ -16,7 +16,7 @@ constexpr std::span<const OpEntry> (*kFamilies[])() = {
 };
 
 // Takes the text before the first `separator` off the front, or all of it.
-std::string_view Take(std::string_view& text, std::string_view separator) {
+std::string_view TakeUntil(std::string_view& text, std::string_view separator) {
   const size_t end = std::min(text.find(separator), text.size());
   std::string_view taken = text.substr(0, end);
   text.remove_prefix(std::min(end + separator.size(), text.size()));
@@ -26,18 +26,18 @@ std::string_view Take(std::string_view& text, std::string_view separator) {
 }
 
 Argument ParseArgument(std::string_view text) {
-  Argument argument{Take(text, ":")};
-  std::string_view type = Take(text, "=");
+  Argument argument{TakeUntil(text, ":")};
+  std::string_view type = TakeUntil(text, "=");
   argument.is_reference = type.starts_with('&');
   if (argument.is_reference) type.remove_prefix(1);
   if (type.find('*') != std::string_view::npos) {
-    argument.count_attr = Take(type, "*");
+    argument.count_attr = TakeUntil(type, "*");
     argument.is_type_list = argument.count_attr.empty();
   }
   argument.type = DataTypeNamed(type);
   if (argument.type == DataType::kInvalid) {
     argument.type_attr = type;
-    argument.type = DataTypeNamed(Take(text, "="));
+    argument.type = DataTypeNamed(TakeUntil(text, "="));
   }
   return argument;
 }
@@ -46,8 +46,8 @@ OpDef ParseEntry(const OpEntry& entry) {
   OpDef op{.convert = entry.convert};
   std::string_view signature = entry.signature;
   for (std::vector<Argument>* arguments : {&op.inputs, &op.outputs}) {
-    for (std::string_view list = Take(signature, "->"); !list.empty();)
-      arguments->push_back(ParseArgument(Take(list, ",")));
+    for (std::string_view list = TakeUntil(signature, "->"); !list.empty();)
+      arguments->push_back(ParseArgument(TakeUntil(list, ",")));
   }
   // A default is written once, wherever the attribute comes.
   std::map<std::string_view, DataType> defaults;
@@ -63,14 +63,14 @@ OpDef ParseEntry(const OpEntry& entry) {
   return op;
 }
 
-const std::map<std::string_view, OpDef>& Table() {
+const std::map<std::string_view, OpDef>& OpsByName() {
   static const std::map<std::string_view, OpDef> table = [] {
     std::map<std::string_view, OpDef> ops;
     for (const auto family : kFamilies) {
       for (const OpEntry& entry : family()) {
         OpDef op = ParseEntry(entry);
         for (std::string_view names = entry.name; !names.empty();) {
-          op.name = Take(names, " ");
+          op.name = TakeUntil(names, " ");
           if (!ops.emplace(op.name, op).second) Fail(ErrorCode::kInternal, "the op {} is listed twice", op.name);
         }
       }
@@ -99,13 +99,13 @@ std::vector<DataType> Argument::TypesIn(const NodeDef& node) const {
 }
 
 const OpDef* FindOp(std::string_view name) {
-  const auto found = Table().find(name);
-  return found != Table().end() ? &found->second : nullptr;
+  const auto found = OpsByName().find(name);
+  return found != OpsByName().end() ? &found->second : nullptr;
 }
 
 std::vector<const OpDef*> AllOps() {
   std::vector<const OpDef*> ops;
-  for (const auto& [name, op] : Table()) ops.push_back(&op);
+  for (const auto& [name, op] : OpsByName()) ops.push_back(&op);
   return ops;
 }
 

@@ -7,8 +7,6 @@
 namespace tl::tf {
 namespace {
 
-constexpr int kControl = TensorName::kControl;
-
 Role RoleOf(std::string_view op) {
   if (op.starts_with("Ref")) op.remove_prefix(3);
   if (op == "Switch") return Role::kSwitch;
@@ -65,10 +63,11 @@ Reach::Reach(const NodeSet& nodes, const FunctionDef* function, Library& library
   for (const std::string& name : feeds) {
     const Edge edge = feeds_.emplace_back(Resolve(name));
     Require(fed.insert(edge).second, "\"{}\" is fed twice", name);
-    fed.insert({edge.from, kControl});
+    fed.insert({edge.from, TensorName::kControl});
   }
   for (const std::string& name : fetches) roots_.push_back(Resolve(name));
-  for (const std::string& name : targets) roots_.push_back({&VertexOf(TensorName::Parse(name).node), kControl});
+  for (const std::string& name : targets)
+    roots_.push_back({&VertexOf(TensorName::Parse(name).node), TensorName::kControl});
 
   for (std::vector<Edge> pending = roots_; !pending.empty();) {
     const Edge edge = pending.back();
@@ -83,7 +82,8 @@ Reach::Reach(const NodeSet& nodes, const FunctionDef* function, Library& library
         Fail(error.code(), "{}: {}", vertex.Label(), error.what());
       }
     }
-    const auto control = std::ranges::stable_partition(vertex.inputs, [](Edge in) { return in.index != kControl; });
+    const auto control =
+        std::ranges::stable_partition(vertex.inputs, [](Edge in) { return in.index != TensorName::kControl; });
     vertex.data_count = vertex.inputs.size() - control.size();
     pending.insert(pending.end(), vertex.inputs.begin(), vertex.inputs.end());
   }
@@ -106,10 +106,10 @@ Edge Reach::Resolve(std::string_view name) {
     return {&vertex, FlatIndex(*vertex.def, tensor.node.substr(colon + 1), tensor.index)};
   }
   const auto argument = arguments_.find(tensor.node);
-  if (argument == arguments_.end() || (tensor.index == kControl && nodes_.Find(tensor.node) != nullptr)) {
+  if (argument == arguments_.end() || (tensor.index == TensorName::kControl && nodes_.Find(tensor.node) != nullptr)) {
     return {&VertexOf(tensor.node), tensor.index};
   }
-  return {nullptr, tensor.index == kControl ? kControl : argument->second};
+  return {nullptr, tensor.index == TensorName::kControl ? TensorName::kControl : argument->second};
 }
 
 // A function counts within each named output.

@@ -180,7 +180,7 @@ void ConvertResizeNearest(NodeContext& node) {
   node.Emit(Resize{Resize::Mode::kNearest, options.Get<bool>(0), options.Get<bool>(1)});
 }
 
-constexpr Converter kConverters[] = {
+constexpr Converter kArrayConverters[] = {
     {"AVERAGE_POOL_2D", ConvertPool<Pool::Kind::kAverage>},
     {"BATCH_TO_SPACE_ND", ConvertPlain<BatchToSpace>},
     {"BITCAST", ConvertPlain<Bitcast>},
@@ -233,6 +233,6 @@ constexpr Converter kConverters[] = {
 
 }  // namespace
 
-std::span<const Converter> ArrayConverters() { return kConverters; }
+std::span<const Converter> ArrayConverters() { return kArrayConverters; }
 
 }  // namespace tl::tflite

@@ -161,7 +161,7 @@ void ConvertDensify(NodeContext& node) {
   node.SetConstantOutput(0, node.input_value(0));
 }
 
-constexpr Converter kConverters[] = {
+constexpr Converter kLayerConverters[] = {
     {"BATCH_MATMUL", ConvertBatchMatMul},
     {"CONV_2D", ConvertConv},
     {"CONV_3D", ConvertConv3D},
@@ -175,6 +175,6 @@ constexpr Converter kConverters[] = {
 
 }  // namespace
 
-std::span<const Converter> LayerConverters() { return kConverters; }
+std::span<const Converter> LayerConverters() { return kLayerConverters; }
 
 }  // namespace tl::tflite

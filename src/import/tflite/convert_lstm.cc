@@ -13,7 +13,7 @@ namespace {
 constexpr int kAbsent = std::numeric_limits<int>::max() / 2;
 
 // Where the inputs of one direction begin. The file orders the gates (input, forget, candidate, output).
-struct Positions {
+struct InputPlaces {
   int weights = 1;
   int states = 18;
   int norm = 20;
@@ -38,7 +38,7 @@ int Log2OfScale(const TensorType& type) {
 class LstmBuilder {
  public:
   // All three tables of options begin alike.
-  LstmBuilder(NodeContext& node, const Table& options, const Direction& direction, const Positions& at)
+  LstmBuilder(NodeContext& node, const Table& options, const Direction& direction, const InputPlaces& at)
       : node_(node),
         direction_(direction),
         at_(at),
@@ -158,7 +158,7 @@ class LstmBuilder {
 
   NodeContext& node_;
   Direction direction_;
-  Positions at_;
+  InputPlaces at_;
   bool fixed_;
   Lstm op_;
 };
@@ -232,7 +232,8 @@ void ConvertBidirectionalLstm(NodeContext& node) {
                             .auxiliary_input = 39,
                             .has_auxiliary_weights = node.has_input(41)};
   EmitBothDirections(node, layer, [&](const Direction& direction) {
-    const Positions at = direction.sequence.reverse ? Positions{18, 37, kAbsent, 44} : Positions{1, 35, kAbsent, 40};
+    const InputPlaces at =
+        direction.sequence.reverse ? InputPlaces{18, 37, kAbsent, 44} : InputPlaces{1, 35, kAbsent, 40};
     LstmBuilder(node, options, direction, at).Emit();
   });
 }

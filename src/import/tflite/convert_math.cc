@@ -101,7 +101,7 @@ void ConvertLocalResponseNormalization(NodeContext& node) {
                                    options.Get<float>(3)});
 }
 
-constexpr Converter kConverters[] = {
+constexpr Converter kMathConverters[] = {
     {"ABS", ConvertKind<Unary, Unary::Kind::kAbs>},
     {"CEIL", ConvertKind<Unary, Unary::Kind::kCeil>},
     {"COS", ConvertKind<Unary, Unary::Kind::kCos>},
@@ -198,6 +198,6 @@ constexpr Converter kConverters[] = {
 
 }  // namespace
 
-std::span<const Converter> MathConverters() { return kConverters; }
+std::span<const Converter> MathConverters() { return kMathConverters; }
 
 }  // namespace tl::tflite

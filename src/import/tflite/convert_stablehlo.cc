@@ -52,7 +52,7 @@ WindowStack StackOf(const Table& options, int first_field) {
           options.List<int64_t>(first_field + 2), options.Get<int64_t>(first_field + 3)};
 }
 
-void ConvertGather(NodeContext& node) {
+void ConvertHloGather(NodeContext& node) {
   const Table options = node.Options("StablehloGatherOptions");
   node.Emit(GatherWindows{StackOf(options, 0), options.List<int64_t>(4)});
 }
@@ -92,7 +92,7 @@ ValueId Padded(NodeContext& node, const List& distances, List margins) {
                       type);
 }
 
-void ConvertPad(NodeContext& node) {
+void ConvertHloPad(NodeContext& node) {
   const Table options = node.Options("StablehloPadOptions");
   const size_t rank = node.input_value(0).rank();
   const List before = ListOr(options, 0, rank, 0);
@@ -106,7 +106,7 @@ void ConvertPad(NodeContext& node) {
   node.Emit(Identity{}, {Padded(node, distances, margins)});
 }
 
-void ConvertReduceWindow(NodeContext& node) {
+void ConvertHloReduceWindow(NodeContext& node) {
   const Table options = node.Options("StablehloReduceWindowOptions");
   const std::optional<Reduce::Kind> kind = CombinerOf(node, options.Get<int32_t>(5));
   if (!kind) Unsupported("its subgraph combines nothing");
@@ -116,19 +116,19 @@ void ConvertReduceWindow(NodeContext& node) {
   node.Emit(WindowReduce{*kind}, {x, node.input(1), ones_or(0), ones_or(1), ones_or(3)});
 }
 
-constexpr Converter kConverters[] = {
+constexpr Converter kStableHloConverters[] = {
     {"STABLEHLO_ADD", ConvertArithmetic<Binary::Kind::kAdd, Binary::Kind::kLogicalOr>},
     {"STABLEHLO_MULTIPLY", ConvertArithmetic<Binary::Kind::kMul, Binary::Kind::kLogicalAnd>},
     {"STABLEHLO_MAXIMUM", ConvertArithmetic<Binary::Kind::kMaximum, Binary::Kind::kLogicalOr>},
     {"STABLEHLO_MINIMUM", ConvertArithmetic<Binary::Kind::kMinimum, Binary::Kind::kLogicalAnd>},
-    {"STABLEHLO_GATHER", ConvertGather},
+    {"STABLEHLO_GATHER", ConvertHloGather},
     {"STABLEHLO_SCATTER", ConvertScatter},
-    {"STABLEHLO_PAD", ConvertPad},
-    {"STABLEHLO_REDUCE_WINDOW", ConvertReduceWindow},
+    {"STABLEHLO_PAD", ConvertHloPad},
+    {"STABLEHLO_REDUCE_WINDOW", ConvertHloReduceWindow},
 };
 
 }  // namespace
 
-std::span<const Converter> StableHloConverters() { return kConverters; }
+std::span<const Converter> StableHloConverters() { return kStableHloConverters; }
 
 }  // namespace tl::tflite

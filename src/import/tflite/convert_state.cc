@@ -5,10 +5,10 @@
 #include "ops/detection.h"
 #include "ops/fourier.h"
 #include "ops/lookup.h"
-#include "ops/table.h"
 #include "ops/random.h"
 #include "ops/spectrum.h"
 #include "ops/suppression.h"
+#include "ops/table.h"
 #include "ops/text_features.h"
 #include "ops/variable.h"
 
@@ -114,7 +114,7 @@ void ConvertMfcc(NodeContext& node) {
                  .coefficients = options.Integer("dct_coefficient_count")});
 }
 
-constexpr Converter kConverters[] = {
+constexpr Converter kStateConverters[] = {
     {"IF", ConvertIf},
     {"WHILE", ConvertWhile},
     {"CALL_ONCE", ConvertCallOnce},
@@ -151,7 +151,7 @@ constexpr Converter kConverters[] = {
 
 }  // namespace
 
-std::span<const Converter> StateConverters() { return kConverters; }
+std::span<const Converter> StateConverters() { return kStateConverters; }
 
 // Upstream starts only int8 at its zero point.
 Op LoadVariableTensor(const std::string& name, const TensorType& type) {
