@@ -65,6 +65,7 @@ function(tensorling_from_apt package folder)
 
   get_property(updated GLOBAL PROPERTY TENSORLING_APT_UPDATED)
   if(NOT updated)
+    set(CMAKE_SYSROOT "")  # Or CMake would ask the target's system.
     cmake_host_system_information(RESULT release QUERY DISTRIB_VERSION_CODENAME)
     execute_process(
       COMMAND ${TENSORLING_APT} indextargets --no-release-info --format "deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)"

@@ -27,6 +27,18 @@ package_sdk() {
   if [[ $1 == win* ]]; then archive "$folder" zip; else archive "$folder" tar.gz; fi
 }
 
+# package_wheel linux|win64: from the objects of that target's build, so the engine is not compiled again.
+package_wheel() {
+  need_python package
+  need_target_python "$1"
+  [[ -d build/$1/python/tensorling ]] || cmake "build/$1"
+  cmake --build "build/$1" --target tensorling_python tensorling_cli
+  local platform=manylinux_2_28_x86_64
+  [[ $1 == linux ]] || platform=win_amd64
+  _PYTHON_HOST_PLATFORM=$platform "$tools/python" -m build --quiet --wheel --no-isolation --outdir dist \
+    -Ccmake.source-dir=python/prebuilt -Cbuild.targets=all -Ccmake.define.BUILT="$PWD/build/$1"
+}
+
 # package_source TARGET: any cross build has the source of every dependency, since it can use none of the system's.
 package_source() {
   local folder
@@ -35,5 +47,7 @@ package_source() {
   mkdir -p "$folder"
   git ls-files -z --cached --others --exclude-standard | tar -c --null --ignore-failed-read -T - | tar -x -C "$folder"
   cmake --install "build/$1" --prefix "$folder" --component dependencies >/dev/null
+  need_python package
+  "$tools/python" -m build --quiet --sdist --no-isolation --outdir dist -Csdist.include=/.deps "$folder"
   archive "$folder" tar.gz
 }

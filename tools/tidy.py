@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-FOLDERS = ("src", "cli", "tests", "examples", "bench", "tools")
+FOLDERS = ("src", "cli", "tests", "examples", "bench", "tools", "python")
 
 
 def sources_of(file: Path) -> list[Path]:

@@ -5,18 +5,9 @@ toolchains=.deps/toolchains
 
 # need_conda_compiler TARGET PLATFORM VERSION: conda-forge's GCC, whose C++ library is built for old glibc too.
 need_conda_compiler() {
-  [[ ! -e $toolchains/$1/installed ]] || return 0
-  if ! command -v micromamba >/dev/null; then
-    echo "The compiler for glibc 2.28 comes from conda-forge. Install micromamba, and run this again." >&2
-    exit 1
-  fi
-  echo "Installing GCC $3 and glibc 2.28 for $2 into $toolchains/$1"
-  rm -rf "${toolchains:?}/$1"
-  micromamba create --yes --quiet --prefix "$PWD/$toolchains/$1" --override-channels --channel conda-forge \
-    "gxx_impl_$2=$3" "sysroot_$2=2.28"
+  need_conda "$1" "GCC $3 with glibc 2.28 for $2" "gxx_impl_$2=$3" "sysroot_$2=2.28"
   # This file would make each binary look for libraries in the compiler's folder.
   rm -f "$toolchains/$1"/lib/gcc/*/*/specs
-  touch "$toolchains/$1/installed"
 }
 
 # Sets `dart` to the system's, or else to conda-forge's.
@@ -29,6 +20,33 @@ need_dart() {
   fi
   echo "Installing Dart into $toolchains/dart"
   micromamba create --yes --quiet --prefix "$PWD/$toolchains/dart" --override-channels --channel conda-forge dart-sdk=3
+}
+
+# need_conda NAME PURPOSE PACKAGE...: an environment of conda-forge's packages in $toolchains/NAME.
+need_conda() {
+  [[ ! -e $toolchains/$1/installed ]] || return 0
+  if ! command -v micromamba >/dev/null; then
+    echo "$2 comes from conda-forge. Install micromamba, and run this again." >&2
+    exit 1
+  fi
+  echo "Installing $2 into $toolchains/$1"
+  rm -rf "${toolchains:?}/$1"
+  micromamba create --yes --quiet --prefix "$PWD/$toolchains/$1" --override-channels --channel conda-forge "${@:3}"
+  touch "$toolchains/$1/installed"
+}
+
+# The headers for a wheel. For Windows, also the import library, and a Python that tests it under Wine.
+need_target_python() {
+  case $1 in
+    linux) need_conda python-linux "Python 3.11" --platform linux-64 --no-deps python=3.11 ;;
+    win64) need_conda python-win64 "Python 3.11 for Windows" --platform win-64 python=3.11 pip numpy 'libblas=*=*openblas' ;;
+  esac
+}
+
+# PyPI's PyTorch would bring gigabytes of CUDA.
+need_hub() {
+  need_conda hub "PyTorch for the CPU" python=3.11 pip 'pytorch=2.13=cpu_generic*' 'torchvision=0.28=cpu*'
+  "$toolchains/hub/bin/pip" install --quiet --disable-pip-version-check --no-deps --no-compile -r requirements/hub.txt
 }
 
 # Installing wine32 would bring in a second architecture, and upgrade much of the system to match it. Its files are

@@ -24,10 +24,14 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none
+      # linux and win64 also make and test their wheels, and source the sdist.
       - name: Build, package and test
         run: |
           git config --global --add safe.directory "$PWD"
           ./run test ${{ matrix.target }}
+      - name: Install the sdist and the repository with pip
+        if: matrix.target == 'source'
+        run: ./run installs
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
@@ -44,8 +48,9 @@ jobs:
       - uses: actions/download-artifact@v4
         with:
           merge-multiple: true
-      - name: Check that the tag is the version of the archives
-        run: test -f "tensorling-${GITHUB_REF_NAME#v}-win64.zip"
+      - name: Check that the tag is the version of the archives and the wheels
+        shell: bash
+        run: ls "tensorling-${GITHUB_REF_NAME#v}"{-win64.zip,.tar.gz,-cp311-abi3-{manylinux_2_28_x86_64,win_amd64}.whl}
       - name: Publish
         env:
           GH_TOKEN: ${{ github.token }}

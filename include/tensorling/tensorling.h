@@ -204,6 +204,10 @@ TL_API tl_error* tl_session_bind_output(tl_session* session, size_t index, const
 /* Optional: does now the planning that the next run would do, and reports shapes that do not fit the model. */
 TL_API tl_error* tl_session_prepare(tl_session* session);
 
+/* Describes, without data, the `count` outputs that the next run would give. The rank is -1 where the shape depends on
+ * what the run computes. Like tl_session_prepare, it ends the life of the last results. */
+TL_API tl_error* tl_session_plan_outputs(tl_session* session, tl_tensor* tensors, size_t count);
+
 /* An input that was never given is an error. After any error the session can be used again. */
 TL_API tl_error* tl_session_run(tl_session* session);
 
@@ -212,6 +216,10 @@ TL_API tl_error* tl_session_output(const tl_session* session, size_t index, tl_t
 
 /* Makes the run in progress, if there is one, end soon with TL_CANCELLED. Any thread may call it. */
 TL_API void tl_session_cancel(tl_session* session);
+
+/* Runs call `should_stop` between their steps, on the thread that runs, and end with TL_CANCELLED if it returns other
+ * than 0. NULL undoes it. */
+TL_API tl_error* tl_session_set_checkpoint(tl_session* session, int (*should_stop)(void* user_data), void* user_data);
 
 /* Returns variables, recurrent state and tables to how they were when the session was new. */
 TL_API tl_error* tl_session_reset_state(tl_session* session);

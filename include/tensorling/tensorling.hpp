@@ -344,8 +344,16 @@ class Session {
   void unbind_output(Key key) { check(tl_session_bind_output(session_, find_output(key), nullptr)); }
 
   void prepare() { check(tl_session_prepare(session_)); }
+  std::vector<Tensor> plan_outputs() {
+    std::vector<tl_tensor> tensors(output_count());
+    check(tl_session_plan_outputs(session_, tensors.data(), tensors.size()));
+    return std::vector<Tensor>(tensors.begin(), tensors.end());
+  }
   void run() { check(tl_session_run(session_)); }
   void cancel() TL_NOEXCEPT { tl_session_cancel(session_); }
+  void set_checkpoint(int (*should_stop)(void*), void* user_data) {
+    check(tl_session_set_checkpoint(session_, should_stop, user_data));
+  }
   void reset_state() { check(tl_session_reset_state(session_)); }
 
   // A result of the last run. It lasts until the next call of run or prepare.

@@ -5,10 +5,15 @@
 #include <chrono>
 #include <exception>
 #include <thread>
+#include <tuple>
 #include <vector>
 
 #include "base/machine.h"
 #include "base/sleepers.h"
+
+#ifndef _WIN32
+#include <pthread.h>
+#endif
 
 namespace tl {
 namespace {
@@ -17,6 +22,15 @@ using Body = FunctionRef<void(int64_t, int)>;
 
 // Longer than the gaps between the loops of a run, so that workers are woken once per run.
 constexpr std::chrono::microseconds kSpinTime{300};
+
+// How many forks lie between the process that first asked and this one.
+uint32_t Forks() {
+  static uint32_t forks = 0;
+#ifndef _WIN32
+  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { ++forks; });
+#endif
+  return forks;
+}
 
 }  // namespace
 
@@ -36,6 +50,11 @@ class ThreadPool::Workers {
     stopping_ = true;
     sleepers_.WakeAll();
     for (std::thread& thread : threads_) thread.join();
+  }
+
+  // A forked child has none of its parent's threads, so it can neither wake nor join them: it lets their memory go.
+  static void AbandonIfInherited(std::unique_ptr<Workers>& workers) {
+    if (workers && workers->forks_ != Forks()) std::ignore = workers.release();
   }
 
   void Run(int64_t tasks, const Body& body) {
@@ -105,16 +124,18 @@ class ThreadPool::Workers {
   Sleepers sleepers_;
   std::vector<std::thread> threads_;
   int avoided_processor_ = -1;
+  uint32_t forks_ = Forks();
 };
 
 ThreadPool::ThreadPool(int threads) : threads_(std::clamp(threads, 1, kMaxThreads)) {}
-ThreadPool::~ThreadPool() = default;
+ThreadPool::~ThreadPool() { Workers::AbandonIfInherited(workers_); }
 
 void ThreadPool::For(int64_t tasks, Body body) {
   if (threads_ == 1 || tasks <= 1) {
     for (int64_t task = 0; task < tasks; ++task) body(task, 0);
     return;
   }
+  Workers::AbandonIfInherited(workers_);
   if (!workers_) workers_ = std::make_unique<Workers>(threads_);
   workers_->Run(tasks, body);
 }

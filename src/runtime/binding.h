@@ -28,6 +28,9 @@ class Binding {
   // Null `data` undoes it.
   void BorrowOutput(size_t index, const Tensor& memory, size_t bytes);
 
+  // By position in the graph. Nothing where a shape depends on data.
+  std::vector<std::optional<Shape>> OutputShapes() { return session_.OutputShapes(signature_.graph, inputs_); }
+
   void Prepare();
   void Run();
   const Tensor& Output(size_t index) const;

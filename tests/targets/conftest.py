@@ -9,6 +9,8 @@ elif TARGET == "source":
     collect_ignore_glob = ["test_sdk.py", "test_windows.py", "test_linux.py", "test_caffe.py", "test_tensorflow_cc.py"]
 else:
     collect_ignore_glob = ["test_source.py", "test_linux.py" if TARGET.startswith("win") else "test_windows.py"]
+if TARGET in ("win32", "aarch64"):
+    collect_ignore_glob.append("test_python.py")
 
 
 @pytest.fixture(scope="session")

@@ -162,6 +162,22 @@ tl_error* tl_session_prepare(tl_session* session) {
   });
 }
 
+tl_error* tl_session_plan_outputs(tl_session* session, tl_tensor* tensors, size_t count) {
+  return WithSession(session, [&](Binding& binding) {
+    const auto& ports = binding.signature().outputs;
+    tl::Require(count == ports.size(), "there is room for {} outputs, and the model has {}", count, ports.size());
+    session->ForgetOutputs();
+    const std::vector<std::optional<tl::Shape>> shapes = binding.OutputShapes();
+    for (size_t i = 0; i < count; ++i) {
+      const tl::Value& declared = binding.DeclaredOutput(i);
+      const std::optional<tl::Shape>& shape = shapes[ports[i].position];
+      tl_tensor& tensor = (&NotNull(tensors, "tensors"))[i];
+      tensor = tl::api::Describe({{declared.dtype, shape.value_or(tl::Shape{0})}}, declared, ports[i]);
+      if (!shape) tensor.rank = -1;
+    }
+  });
+}
+
 tl_error* tl_session_run(tl_session* session) {
   return WithSession(session, [&](Binding& binding) {
     session->ForgetOutputs();
@@ -178,6 +194,15 @@ tl_error* tl_session_output(const tl_session* session, size_t index, tl_tensor* 
 
 void tl_session_cancel(tl_session* session) {
   if (session != nullptr) session->session.Cancel();
+}
+
+tl_error* tl_session_set_checkpoint(tl_session* session, int (*should_stop)(void*), void* user_data) {
+  return WithSession(session, [&](Binding&) {
+    if (should_stop == nullptr) return session->session.SetCheckpoint(nullptr);
+    session->session.SetCheckpoint([=] {
+      if (should_stop(user_data) != 0) tl::Fail(tl::ErrorCode::kCancelled, "the run was cancelled");
+    });
+  });
 }
 
 tl_error* tl_session_reset_state(tl_session* session) {

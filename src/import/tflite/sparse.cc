@@ -23,7 +23,9 @@ std::vector<int32_t> Widened(const std::vector<T>& list) {
   return {list.begin(), list.end()};
 }
 
-std::vector<int32_t> ReadIndices(const Table& level, int kind_field) {
+}  // namespace
+
+std::vector<int32_t> ReadSparseIndices(const Table& level, int kind_field) {
   const Table list = level.Child(kind_field + 1);
   switch (level.Get<uint8_t>(kind_field)) {
     case 1:
@@ -36,6 +38,8 @@ std::vector<int32_t> ReadIndices(const Table& level, int kind_field) {
       Invalid("a sparse dimension has no indices");
   }
 }
+
+namespace {
 
 std::vector<Level> ReadLevels(const Table& sparsity, const Shape& shape) {
   const auto order = sparsity.List<int32_t>(field::sparsity::kTraversalOrder);
@@ -70,8 +74,8 @@ std::vector<Level> ReadLevels(const Table& sparsity, const Shape& shape) {
       Require(tables[i].Get<int32_t>(field::level::kDenseSize) == level.size,
               "its sparse dimensions do not match shape {}", shape);
     } else {
-      level.segments = ReadIndices(tables[i], field::level::kSegmentsKind);
-      level.indices = ReadIndices(tables[i], field::level::kIndicesKind);
+      level.segments = ReadSparseIndices(tables[i], field::level::kSegmentsKind);
+      level.indices = ReadSparseIndices(tables[i], field::level::kIndicesKind);
     }
   }
   return levels;

@@ -1,0 +1,35 @@
+#include "tensorling/tensorling.h"
+#include "types.h"
+
+namespace tl::python {
+namespace {
+
+PyObject* SetMainThread(PyObject* /*module*/, PyObject* arguments) {
+  return Answer([&] {
+    Parse(arguments, "k", &Worker::main_thread);
+    return None();
+  });
+}
+
+PyMethodDef functions[] = {{"set_main_thread", SetMainThread, METH_VARARGS}, {}};
+PyModuleDef definition = {PyModuleDef_HEAD_INIT, "tensorling._native", nullptr, -1, functions};
+
+Ref CreateModule() {
+  Ref module = Own(PyModule_Create(&definition));
+  const auto add = [&](const char* name, const Ref& value) {
+    Ok(PyModule_AddObjectRef(module.get(), name, value.get()) == 0);
+  };
+  add("version", Text(tl_version()));
+  add("Model", ModelType());
+  add("Session", SessionType());
+  add("Interpreter", InterpreterType());
+  return module;
+}
+
+}  // namespace
+}  // namespace tl::python
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+PyMODINIT_FUNC PyInit__native() {
+  return tl::python::Answer([] { return tl::python::CreateModule(); }, PyExc_ImportError);
+}
