@@ -59,7 +59,8 @@ def convert(name: str, folder: Path) -> None:
     module, inputs = MODELS[name]()
     with torch.no_grad():
         output = module.eval()(*inputs)
-    arrays = {f"input_{i}": x.numpy() for i, x in enumerate(inputs)}
+    # The converter narrows integers to 32 bits.
+    arrays = {f"input_{i}": (x if x.is_floating_point() else x.int()).numpy() for i, x in enumerate(inputs)}
     np.savez(folder / f"{name}.npz", output=output.numpy(), **arrays)
     path = folder / f"{name}.tflite"
     litert_torch.convert(module, inputs).export(str(path))

@@ -220,20 +220,20 @@ class Interpreter : public Worker {
   int64_t views_ = 0;
 };
 
-using Self = Box<Interpreter>;
+using InterpreterBox = Box<Interpreter>;
 
 // LiteRT raises a RuntimeError from the calls that change the interpreter.
 template <auto kMethod>
 PyObject* Change(PyObject* self, PyObject* arguments) {
-  return Answer([&] { return (Self::Of(self).*kMethod)(arguments); }, PyExc_RuntimeError);
+  return Answer([&] { return (InterpreterBox::Of(self).*kMethod)(arguments); }, PyExc_RuntimeError);
 }
 
-int GetBuffer(PyObject* self, Py_buffer* view, int flags) { return Self::Of(self).Export(self, view, flags); }
-void ReleaseBuffer(PyObject* self, Py_buffer* /*view*/) { Self::Of(self).EndView(); }
+int GetBuffer(PyObject* self, Py_buffer* view, int flags) { return InterpreterBox::Of(self).Export(self, view, flags); }
+void ReleaseBuffer(PyObject* self, Py_buffer* /*view*/) { InterpreterBox::Of(self).EndView(); }
 
 PyObject* View(PyObject* self, PyObject* arguments) {
   return Answer([&] {
-    Self::Of(self).Lend(arguments);
+    InterpreterBox::Of(self).Lend(arguments);
     return Own(PyMemoryView_FromObject(self));
   });
 }
@@ -241,20 +241,21 @@ PyObject* View(PyObject* self, PyObject* arguments) {
 }  // namespace
 
 Ref InterpreterType() {
-  static PyMethodDef methods[] = {{"layout", Self::Call<&Interpreter::Layout>, METH_NOARGS},
-                                  {"details", Self::Call<&Interpreter::Details>, METH_VARARGS},
-                                  {"storage", Self::Call<&Interpreter::Storage>, METH_O},
-                                  {"operators", Self::Call<&Interpreter::ListOperators>, METH_NOARGS},
-                                  {"set_tensor", Self::Call<&Interpreter::SetTensor>, METH_VARARGS},
-                                  {"get_tensor", Self::Call<&Interpreter::GetTensor>, METH_VARARGS},
+  static PyMethodDef methods[] = {{"layout", InterpreterBox::Call<&Interpreter::Layout>, METH_NOARGS},
+                                  {"details", InterpreterBox::Call<&Interpreter::Details>, METH_VARARGS},
+                                  {"storage", InterpreterBox::Call<&Interpreter::Storage>, METH_O},
+                                  {"operators", InterpreterBox::Call<&Interpreter::ListOperators>, METH_NOARGS},
+                                  {"set_tensor", InterpreterBox::Call<&Interpreter::SetTensor>, METH_VARARGS},
+                                  {"get_tensor", InterpreterBox::Call<&Interpreter::GetTensor>, METH_VARARGS},
                                   {"view", View, METH_VARARGS},
                                   {"resize", Change<&Interpreter::Resize>, METH_VARARGS},
                                   {"allocate", Change<&Interpreter::Allocate>, METH_O},
                                   {"invoke", Change<&Interpreter::Invoke>, METH_O},
                                   {"reset_variables", Change<&Interpreter::ResetVariables>, METH_O},
                                   {}};
-  return Self::Type("tensorling._native.Interpreter", methods, {Py_bf_getbuffer, reinterpret_cast<void*>(GetBuffer)},
-                    {Py_bf_releasebuffer, reinterpret_cast<void*>(ReleaseBuffer)});
+  return InterpreterBox::Type("tensorling._native.Interpreter", methods,
+                              {Py_bf_getbuffer, reinterpret_cast<void*>(GetBuffer)},
+                              {Py_bf_releasebuffer, reinterpret_cast<void*>(ReleaseBuffer)});
 }
 
 }  // namespace tl::python

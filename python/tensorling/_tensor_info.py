@@ -13,10 +13,9 @@ def dtype_of(name: str) -> np.dtype[Any]:
         raise UnsupportedError("a resource handle has no form in NumPy")
     if name == "bfloat16":
         try:
-            import ml_dtypes
+            import ml_dtypes  # noqa: F401 (importing it teaches NumPy the name)
         except ImportError:
             raise UnsupportedError("NumPy has bfloat16 only with the package ml_dtypes: install it") from None
-        return np.dtype(ml_dtypes.bfloat16)
     return np.dtype(object if name == "string" else name)
 
 

@@ -56,7 +56,8 @@ def _sparsity_details(sparsity: _native._Sparsity | None) -> dict[str, Any]:
         else {"format": 1, "array_segments": _int32(level[0]), "array_indices": _int32(level[1])}
         for level in levels
     ]
-    return {"traversal_order": _int32(order), "block_map": _int32(block_map), "dim_metadata": described}
+    blocks = {"block_map": _int32(block_map)} if block_map else {}
+    return {"traversal_order": _int32(order), **blocks, "dim_metadata": described}
 
 
 class Interpreter:
