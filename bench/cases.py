@@ -29,6 +29,7 @@ class Case:
     tolerances: list[float | None] = field(default_factory=list)
     expected: str = ""  # A corpus case's results, of which it keeps one in each stride.
     strides: list[int] = field(default_factory=list)
+    zero_points: list[int] = field(default_factory=list)
     layers: list[str] = field(default_factory=list)  # Of a Caffe net, the last to write each output.
     scratch: str = ""  # A folder of its own, for the inputs and for converted forms of the model.
 

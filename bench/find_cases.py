@@ -88,6 +88,7 @@ def _make(path: Path, scratch: Path) -> Case:
     case.scratch = str(folder)
     case.expected = str(path.with_name("expected.npz")) if listed else ""
     case.strides = [spec.get("stride", 1) for spec in outputs]
+    case.zero_points = [spec.get("zero_point", 0) for spec in outputs]
     case.layers = _last_writers(case) if case.format == CAFFE else []
     photo = path.parent.parent.parent / "photo.npy"
     save_arrays(folder / "inputs.npz", [_make_input(spec, seed, photo) for seed, spec in enumerate(inputs)])

@@ -102,11 +102,12 @@ def convert(case: Case, names: list[str]) -> None:
 def mistake(case: Case, got: list[Any], want: list[Any], least_tolerance: float) -> str | None:
     if len(got) != len(want):
         return f"{len(got)} outputs"
-    for ours, theirs, tolerance, stride in zip(got, want, case.tolerances, case.strides, strict=True):
+    outputs = zip(got, want, case.tolerances, case.strides, case.zero_points, strict=True)
+    for ours, theirs, tolerance, stride, zero_point in outputs:
         if tolerance is None or theirs.dtype.kind == "S":
             continue
-        a = (ours.view(theirs.dtype) if ours.dtype.kind == "V" else ours).ravel()[::stride].astype("c16")
-        b = theirs.ravel().astype("c16")
+        a = (ours.view(theirs.dtype) if ours.dtype.kind == "V" else ours).ravel()[::stride].astype("c16") - zero_point
+        b = theirs.ravel().astype("c16") - zero_point
         error = np.linalg.norm(a - b) / max(float(np.linalg.norm(b)), 1e-6) if a.size == b.size else math.inf
         if not error <= max(tolerance, least_tolerance):
             return f"error {error:.2g}"
