@@ -44,6 +44,7 @@ CLI::App& AddCommand(CLI::App& app, const char* name, const char* help, Argument
 
 void AddDevice(CLI::App& command, tensorling::Options& session, const char* help) {
   command.add_option("--device", session.device, help)->check(CLI::IsMember({"cpu", "cuda"}))->option_text("cpu|cuda");
+  command.add_flag("--low-memory", session.low_memory, "Give up the speed that needs larger weights");
   command.add_option("--precision", session.precision, "Default: exact")
       ->check(CLI::IsMember({"exact", "fast"}))
       ->option_text("exact|fast");

@@ -56,6 +56,7 @@ class _Options(ctypes.Structure):
         ("device", c_char_p),
         ("precision", c_char_p),
         ("threads", c_int32),
+        ("low_memory", c_size_t),
     )
 
 

@@ -160,10 +160,11 @@ typedef struct tl_options {
   const char* device;    /* "cpu" (default) or "cuda". TENSORLING_DEVICE. */
   const char* precision; /* "exact" (default) or "fast". TENSORLING_PRECISION. */
   int32_t threads;       /* Default: the physical cores. TENSORLING_THREADS. */
+  size_t low_memory;     /* Not 0: give up the speed that needs larger weights. TENSORLING_LOW_MEMORY. */
 } tl_options;
 
 #define TL_OPTIONS_INIT \
-  { sizeof(tl_options), NULL, NULL, NULL, 0 }
+  { sizeof(tl_options), NULL, NULL, NULL, 0, 0 }
 
 /* A session has its own inputs, outputs, variables and threads. `options` may be NULL. */
 TL_API tl_error* tl_session_create(const tl_model* model, const tl_options* options, tl_session** session);

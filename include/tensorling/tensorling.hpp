@@ -262,6 +262,7 @@ struct Options {
   std::string device;
   std::string precision;
   int threads = 0;
+  bool low_memory = false;
 };
 
 // An input or output, by position or by name. Only for use as an argument.
@@ -281,8 +282,9 @@ class Key {
 class Session {
  public:
   explicit Session(const Model& model, const Options& options = Options()) : session_(nullptr) {
-    const tl_options settings = {sizeof(tl_options), or_null(options.signature), or_null(options.device),
-                                 or_null(options.precision), options.threads};
+    const tl_options settings = {sizeof(tl_options),      or_null(options.signature),
+                                 or_null(options.device), or_null(options.precision),
+                                 options.threads,         options.low_memory ? 1U : 0U};
     check(tl_session_create(model.get(), &settings, &session_));
   }
   ~Session() { tl_session_free(session_); }

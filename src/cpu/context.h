@@ -12,9 +12,14 @@ struct Context {
   Isa isa;
   ThreadPool& pool;  // The one that the steps will run on.
   WeightCache& weights;
+  Precision precision = Precision::kExact;
+  bool low_memory = false;  // Packed weights are to be no larger than the model's.
 
   // Float products add their terms in order, with fused rounding, and so give the same bits on every processor.
   bool strict_products = false;
+
+  // Whether float products may use the kernels of scaled_kernels.h.
+  bool may_scale() const { return precision == Precision::kFast && !strict_products; }
 };
 
 }  // namespace tl::cpu

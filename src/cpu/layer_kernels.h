@@ -78,6 +78,7 @@ struct PanelTask {
 
   const std::byte* residual = nullptr;     // For pixel 0, with the output's pixel stride and no gaps between rows.
   const int32_t* pixel_offsets = nullptr;  // For pixel `first` on.
+  const float* pixel_scales = nullptr;     // Likewise, for a scaled product.
   const DynamicScale* scales = nullptr;    // For pixel 0.
   ptrdiff_t scale_stride = 0;
   const std::byte* prefetch = nullptr;  // Weights that will be needed next.

@@ -56,24 +56,29 @@ class BatchedProduct {
     shares_ = sizes.items < 2 * threads_ && item_cycles >= kLeastThreadedCycles ? threads_ : 1;
     const bool recodes = product_.input_encoding() != NativeEncoding(a_->dtype) || product_.reads_past_end();
     left_bytes_ = recodes ? RoundUp(sizes.rows * sizes.depth * SizeOf(product_.input_encoding()) + 4, kAlignment) : 0;
+    thread_bytes_ = RoundUp(std::max(product_.ScratchBytes(sizes.rows), product_.pack_scratch_bytes()), kAlignment);
   }
 
-  int64_t scratch_bytes() const { return CheckedMul(ItemBytes(), shares_ > 1 ? 1 : threads_); }
+  int64_t scratch_bytes() const {
+    return CheckedMul(ItemBytes(), shares_ > 1 ? 1 : threads_) + threads_ * thread_bytes_;
+  }
 
   void operator()(const StepContext& context) const {
+    std::byte* memory = context.scratch + threads_ * thread_bytes_;
+    const auto own = [&](int thread) { return context.scratch + thread * thread_bytes_; };
     if (shares_ == 1 && threads_ > 1) {
       context.pool.For(sizes_.items, [&](int64_t item, int thread) {
-        Prepare(item, context.scratch + thread * ItemBytes(), {});
-        Multiply(item, context.scratch + thread * ItemBytes(), {});
+        Prepare(item, memory + thread * ItemBytes(), {}, own(thread));
+        Multiply(item, memory + thread * ItemBytes(), {}, own(thread));
       });
       return;
     }
     for (int64_t item = 0; item < sizes_.items; ++item) {
-      context.pool.For(shares_, [&](int64_t share, int /*thread*/) {
-        Prepare(item, context.scratch, {share, shares_});
+      context.pool.For(shares_, [&](int64_t share, int thread) {
+        Prepare(item, memory, {share, shares_}, own(thread));
       });
-      context.pool.For(shares_, [&](int64_t share, int /*thread*/) {
-        Multiply(item, context.scratch, {share, shares_});
+      context.pool.For(shares_, [&](int64_t share, int thread) {
+        Multiply(item, memory, {share, shares_}, own(thread));
       });
     }
   }
@@ -88,16 +93,16 @@ class BatchedProduct {
     return a_->as<std::byte>() + index * sizes_.rows * sizes_.depth * SizeOf(a_->dtype);
   }
 
-  void Prepare(int64_t item, std::byte* memory, Share share) const {
+  void Prepare(int64_t item, std::byte* memory, Share share, std::byte* scratch) const {
     product_.Pack(memory + left_bytes_, share,
-                  BroadcastItem(b_->shape, y_->shape, item) * sizes_.depth * sizes_.columns);
+                  BroadcastItem(b_->shape, y_->shape, item) * sizes_.depth * sizes_.columns, scratch);
     if (left_bytes_ == 0) return;
     const int64_t first = share.Begin(sizes_.rows * sizes_.depth);
     recode_(Left(item) + first, memory + first * SizeOf(product_.input_encoding()),
             share.End(sizes_.rows * sizes_.depth) - first);
   }
 
-  void Multiply(int64_t item, std::byte* memory, Share share) const {
+  void Multiply(int64_t item, std::byte* memory, Share share, std::byte* scratch) const {
     const int64_t size = SizeOf(product_.input_encoding());
     const int64_t row_bytes = sizes_.columns * SizeOf(y_->dtype);
     PanelTask task;
@@ -107,7 +112,7 @@ class BatchedProduct {
     task.taps.column_stride = sizes_.rows * size;
     task.any_order = sizes_.rows == 1;
     task.finish = finish_;
-    product_.Multiply(task, memory + left_bytes_, share);
+    product_.Multiply(task, memory + left_bytes_, share, scratch);
   }
 
   const PlanValue* a_;
@@ -120,6 +125,7 @@ class BatchedProduct {
   int64_t threads_;
   int64_t shares_ = 1;
   int64_t left_bytes_ = 0;
+  int64_t thread_bytes_ = 0;  // That each lends to the product.
 };
 
 }  // namespace
@@ -128,7 +134,7 @@ bool AccelerateMatMul(const PlanNode& node, const Context& context, Step& step) 
   const auto* matmul = node.op().As<MatMul>();
   const auto* dense = node.op().As<Dense>();
   if (matmul == nullptr && dense == nullptr) return false;
-  const ProductOperands operands{node.inputs[0], node.inputs[1], node.optional_input(2), node.outputs[0]};
+  ProductOperands operands{node.inputs[0], node.inputs[1], node.optional_input(2), node.outputs[0]};
   const bool is_dynamic_range = operands.input->dtype == DType::kF32 && operands.weights->dtype != DType::kF32;
   if (is_dynamic_range || !Product::Supports(operands)) return false;
 
@@ -143,6 +149,8 @@ bool AccelerateMatMul(const PlanNode& node, const Context& context, Step& step) 
   }
   sizes.rows = y.count() / sizes.columns / sizes.items;
   sizes.depth = b[b.rank() - (sizes.transpose_b ? 1 : 2)];
+  constexpr int64_t kLeastScaledRows = 32;  // Fewer do not repay the scaling of the right side.
+  operands.may_scale = context.may_scale() && sizes.rows >= kLeastScaledRows;
 
   const BatchedProduct product(node, operands, sizes, dense != nullptr ? dense->clamp : Clamp(), context);
   step.scratch_bytes = product.scratch_bytes();

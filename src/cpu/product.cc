@@ -11,7 +11,7 @@ namespace {
 constexpr int64_t kMostPanelBytes = 400 << 10;
 constexpr int64_t kSmallWeightBytes = 24 << 10;
 constexpr int64_t kBlockBytes = 192 << 10;
-constexpr int64_t kMostBlockPixels = 1008;
+constexpr int64_t kMostBlockPixels = 1008;  // A multiple of the lanes.
 
 int32_t OffsetAsInt8(const TensorType& weights) {
   return weights.quantization->zero_point() - (weights.dtype == DType::kU8 ? 128 : 0);
@@ -70,7 +70,7 @@ bool Product::Supports(const ProductOperands& operands) {
 bool Product::SupportsInt16(const ProductOperands& operands, bool by_channel) {
   constexpr int64_t kMostWeightSum = 65000;  // Times 2^15, and with the low bits of the bias, this is below 2^31.
   constexpr int64_t kMostBias = int64_t{1} << 36;
-  const auto& [input, weights, bias, output] = operands;
+  const auto& [input, weights, bias, output, may_scale] = operands;
   if (input->dtype != DType::kI16 || output->dtype != DType::kI16 || weights->dtype != DType::kI8) return false;
   const auto is_set = [](int32_t zero_point) { return zero_point != 0; };
   if (input->zero_point() != 0 || output->zero_point() != 0 ||
@@ -109,12 +109,18 @@ Product::Product(Isa isa, const ProductOperands& operands, const Filter& filter,
   run_ = filter.depth.size * (filter.joined ? filter.columns.size : 1);
   words_ = CeilDiv(run_ * SizeOf(encoding_), 4);
   lanes_ = shape.lanes;
+  is_dot_ = filter.channels.size == 1 && TapCount() == 1 && words_ >= 2 * lanes_;
+  const ScaledProductKernels& scaled = SelectScaledProductKernels(isa);
+  if (operands.may_scale && operands.weights->dtype == DType::kF32 && scaled.multiply != nullptr && !is_dot_ &&
+      run_ * TapCount() <= kMostScaledTerms && ScaledCost() < 0.85 * PlainCost()) {
+    scaled_ = &scaled;
+    multiply_ = scaled.multiply;
+  }
   const int64_t vectors =
-      ChoosePanelVectors(CeilDiv(filter.channels.size, lanes_), shape.most_vectors, 4 * lanes_ * words_ * TapCount());
+      ChoosePanelVectors(CeilDiv(filter.channels.size, lanes_), shape.most_vectors, 4 * lanes_ * PanelWords());
   tile_pixels_ = shape.tile_pixels[vectors - 1];
   panel_channels_ = vectors * lanes_;
   panels_ = CeilDiv(filter.channels.size, panel_channels_);
-  is_dot_ = filter.channels.size == 1 && TapCount() == 1 && words_ >= 2 * lanes_;
   panel_bytes_ = CountPanelBytes(0);
   last_panel_bytes_ = CountPanelBytes(panels_ - 1);
 }
@@ -128,16 +134,43 @@ int64_t Product::TapCount() const {
   return filter_.rows.size * (filter_.joined ? 1 : filter_.columns.size);
 }
 
+int64_t Product::PanelWords() const { return CeilDiv(words_ * TapCount(), scaled_ != nullptr ? 2 : 1); }
+
+int64_t Product::PixelBytes() const {
+  if (scaled_ == nullptr) return 4 * words_ * (filter_.joined ? 1 : filter_.columns.size);
+  return RoundUp(2 * (run_ * (TapCount() - 1) + RoundUp(run_, 2 * lanes_)), 4 * lanes_);
+}
+
+int64_t Product::BlockTiles() const {
+  const int64_t block_bytes = packed_bytes() <= kSmallWeightBytes ? kSmallWeightBytes / 2 : kBlockBytes;
+  const int64_t least_tiles = packed_bytes() > kMostPanelBytes ? 32 : 8;
+  return std::clamp(block_bytes / std::max<int64_t>(1, PixelBytes() * tile_pixels_), least_tiles,
+                    kMostBlockPixels / tile_pixels_);
+}
+
+int64_t Product::ScratchBytes(int64_t pixels) const {
+  if (scaled_ == nullptr) return 0;
+  return RoundUp(RoundUp(std::min(pixels, BlockTiles() * tile_pixels_), lanes_) * PixelBytes(), kAlignment);
+}
+
 int64_t Product::PanelChannels(int64_t panel) const {
   return std::min(panel_channels_, filter_.channels.size - panel * panel_channels_);
 }
 
 int64_t Product::CountPanelBytes(int64_t panel) const {
   if (is_dot_) return 4 * (lanes_ * kHeaderArrays + RoundUp(words_, lanes_));
-  return 4 * RoundUp(PanelChannels(panel), lanes_) * (kHeaderArrays + words_ * TapCount());
+  return 4 * RoundUp(PanelChannels(panel), lanes_) * (kHeaderArrays + PanelWords());
 }
 
-double Product::cost() const {
+double Product::cost() const { return scaled_ != nullptr ? ScaledCost() : PlainCost(); }
+
+double Product::ScaledCost() const {
+  const auto terms = static_cast<double>(run_ * TapCount());
+  const auto scaling = static_cast<double>(5 + 3 * TapCount() * CeilDiv(run_, 2 * lanes_));
+  return scaling + static_cast<double>(CeilDiv(filter_.channels.size, lanes_)) * (3 + 0.25 * terms);
+}
+
+double Product::PlainCost() const {
   const double step = encoding_ == Encoding::kInt16 ? 0.7 : 0.5;
   if (is_dot_) return 20 + 2 * static_cast<double>(CeilDiv(words_, lanes_));
   return static_cast<double>(CeilDiv(filter_.channels.size, lanes_)) *
@@ -156,38 +189,38 @@ void Product::Describe(PanelTask& task) const {
   task.is_dot = is_dot_;
 }
 
-void Product::Multiply(PanelTask& task, const std::byte* packed, Share share) const {
+void Product::Multiply(PanelTask& task, const std::byte* packed, Share share, std::byte* scratch) const {
   Describe(task);
   const int64_t pixels = task.count;
   if (task.input.row_stride == task.width * task.input.pixel_stride &&
       task.output.row_stride == task.width * task.output.pixel_stride) {
     task.width = pixels;
   }
-  if (pixels <= tile_pixels_ && share.count == 1) return MultiplyBlock(task, packed, 0, panels_);
+  const auto multiply = [&](int64_t first_panel, int64_t end_panel) {
+    if (scaled_ == nullptr) return MultiplyBlock(task, packed, first_panel, end_panel);
+    MultiplyScaled(task, packed, first_panel, end_panel, scratch);
+  };
+  if (pixels <= tile_pixels_ && share.count == 1) return multiply(0, panels_);
 
   // Threads part whichever is larger, the weights or the pixels, so that each reads only its own.
-  const int64_t pixel_bytes = 4 * words_ * (filter_.joined ? 1 : task.taps.columns);
+  const int64_t pixel_bytes = PixelBytes();
   const int64_t tiles = CeilDiv(pixels, tile_pixels_);
   const bool by_panels = tiles < share.count || (panels_ >= share.count && packed_bytes() > 2 * pixels * pixel_bytes);
   const Share of_panels = by_panels ? share : Share();
   const Share of_tiles = by_panels ? Share() : share;
 
-  const int64_t block_bytes = packed_bytes() <= kSmallWeightBytes ? kSmallWeightBytes / 2 : kBlockBytes;
-  const int64_t least_tiles = packed_bytes() > kMostPanelBytes ? 32 : 8;
-  const int64_t block_tiles = std::clamp(block_bytes / std::max<int64_t>(1, pixel_bytes * tile_pixels_), least_tiles,
-                                         kMostBlockPixels / tile_pixels_);
   const int64_t first_tile = of_tiles.Begin(tiles);
   const int64_t my_tiles = of_tiles.End(tiles) - first_tile;
-  for (Share block{0, CeilDiv(my_tiles, block_tiles)}; block.index < block.count; ++block.index) {
+  for (Share block{0, CeilDiv(my_tiles, BlockTiles())}; block.index < block.count; ++block.index) {
     task.first = (first_tile + block.Begin(my_tiles)) * tile_pixels_;
     task.count = std::min(pixels, (first_tile + block.End(my_tiles)) * tile_pixels_) - task.first;
-    MultiplyBlock(task, packed, of_panels.Begin(panels_), of_panels.End(panels_));
+    multiply(of_panels.Begin(panels_), of_panels.End(panels_));
   }
 }
 
 std::vector<PanelTask> Product::PanelsOfOnePixel(PanelTask task, const std::byte* packed) const {
   std::vector<PanelTask> panels;
-  if (PixelOffset() != 0) return panels;
+  if (PixelOffset() != 0 || scaled_ != nullptr) return panels;
   Describe(task);
   for (int64_t panel = 0; panel < panels_; ++panel) {
     task.panel = packed + panel * PanelBytes(0);
@@ -195,6 +228,20 @@ std::vector<PanelTask> Product::PanelsOfOnePixel(PanelTask task, const std::byte
     panels.push_back(task);
   }
   return panels;
+}
+
+void Product::MultiplyScaled(const PanelTask& floats, const std::byte* packed, int64_t first_panel, int64_t end_panel,
+                             std::byte* scratch) const {
+  if (first_panel == end_panel) return;
+  float scales[kMostBlockPixels];
+  const int64_t stride = PixelBytes();
+  scaled_->scale_pixels(floats, scratch, stride, scales);
+  PanelTask task = floats;
+  task.input = {scratch - floats.first * stride, stride, floats.width * stride};
+  task.taps = {};
+  task.words = PanelWords();
+  task.pixel_scales = scales;
+  MultiplyBlock(task, packed, first_panel, end_panel);
 }
 
 void Product::MultiplyBlock(PanelTask& task, const std::byte* packed, int64_t first_panel, int64_t end_panel) const {

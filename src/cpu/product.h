@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "cpu/context.h"
-#include "cpu/layer_kernels.h"
+#include "cpu/scaled_kernels.h"
 
 namespace tl::cpu {
 
@@ -25,6 +25,7 @@ struct ProductOperands {
   const Tensor* weights = nullptr;
   const Tensor* bias = nullptr;
   const TensorType* output = nullptr;
+  bool may_scale = false;  // See Context::may_scale. The product may then need scratch memory.
 };
 
 // The header of one output channel of a quantised product. The sums start from `bias`.
@@ -82,18 +83,24 @@ class Product {
 
   int64_t packed_bytes() const { return (panels_ - 1) * PanelBytes(0) + PanelBytes(panels_ - 1); }
 
+  // What a thread lends to Multiply for that many pixels, and to Pack: aligned, and 0 unless `may_scale`.
+  int64_t ScratchBytes(int64_t pixels) const;
+  int64_t pack_scratch_bytes() const {
+    return scaled_ != nullptr ? 4 * (kHeaderArrays + words_ * TapCount()) * panel_channels_ : 0;
+  }
+
   // `to` is aligned. `offset` moves the filter along the weights, in elements.
-  void Pack(std::byte* to, Share share = {}, int64_t offset = 0) const;
+  void Pack(std::byte* to, Share share = {}, int64_t offset = 0, std::byte* scratch = nullptr) const;
 
   // Packs constant weights, or finds them packed in the model's cache.
   std::shared_ptr<const std::byte> PackConstant(const Context& context) const;
 
   // The task gives the grids, `width`, `count`, the strides of the taps, `finish`, and any `residual` and `scales`.
   // The rest of it is overwritten: a copy would cost a small product dearly.
-  void Multiply(PanelTask& task, const std::byte* packed, Share share = {}) const;
+  void Multiply(PanelTask& task, const std::byte* packed, Share share = {}, std::byte* scratch = nullptr) const;
 
   // A task of one pixel, worked out for each panel in turn. The caller points each at its input, output, residual and
-  // scales, and gives it to `kernel`. Empty where the weights have a zero point.
+  // scales, and gives it to `kernel`. Empty where the weights have a zero point, or pixels are scaled.
   std::vector<PanelTask> PanelsOfOnePixel(PanelTask task, const std::byte* packed) const;
   auto kernel() const { return multiply_; }
 
@@ -104,6 +111,13 @@ class Product {
   int64_t CountPanelBytes(int64_t panel) const;
   int64_t PanelBytes(int64_t panel) const { return panel + 1 < panels_ ? panel_bytes_ : last_panel_bytes_; }
   int64_t TapCount() const;
+  int64_t PanelWords() const;  // For each channel.
+  int64_t PixelBytes() const;  // That the kernel reads, less what neighbours share.
+  int64_t BlockTiles() const;
+  double PlainCost() const;
+  double ScaledCost() const;
+  void MultiplyScaled(const PanelTask& floats, const std::byte* packed, int64_t first_panel, int64_t end_panel,
+                      std::byte* scratch) const;
   void MultiplyBlock(PanelTask& task, const std::byte* packed, int64_t first_panel, int64_t end_panel) const;
 
   bool TransposeWords(int64_t first, int64_t channels, int64_t width, std::byte* panel, uint32_t* sums) const;
@@ -116,6 +130,7 @@ class Product {
   ProductOperands operands_;
   Filter filter_;
   const IntegerProductKernels* integer_ = nullptr;
+  const ScaledProductKernels* scaled_ = nullptr;  // If set, a block of floats becomes int16 as it is multiplied.
   void (*multiply_)(const PanelTask&) = nullptr;
   Encoding encoding_ = Encoding::kFloat;
   int32_t weight_offset_ = 0;  // The zero point that the weights still have as int8.

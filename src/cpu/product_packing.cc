@@ -88,7 +88,8 @@ void Product::PackPanel(int64_t panel, std::byte* to, int64_t offset) const {
   const int64_t word_stride = is_dot_ ? 1 : width;
   const int64_t first_channel = filter_.first_channel + panel * panel_channels_;
   const bool has_gaps = width != channels || reads_past_end();
-  std::memset(to, 0, static_cast<size_t>(has_gaps ? PanelBytes(panel) : 4 * kHeaderArrays * width));
+  const int64_t bytes = scaled_ != nullptr ? pack_scratch_bytes() : PanelBytes(panel);
+  std::memset(to, 0, static_cast<size_t>(has_gaps ? bytes : 4 * kHeaderArrays * width));
 
   uint32_t sums[kMostPanelChannels] = {};
   auto* packed = reinterpret_cast<Packed*>(to + 4 * kHeaderArrays * width);
@@ -153,12 +154,15 @@ void Product::PackPanelFrom(int64_t panel, std::byte* to, int64_t offset) const 
   PackPanel<Stored, int8_t>(panel, to, offset);
 }
 
-void Product::Pack(std::byte* to, Share share, int64_t offset) const {
+void Product::Pack(std::byte* to, Share share, int64_t offset, std::byte* scratch) const {
   for (int64_t panel = share.Begin(panels_); panel < share.End(panels_); ++panel) {
     std::byte* at = to + panel * PanelBytes(0);
     switch (operands_.weights->dtype) {
       case DType::kF32:
-        PackPanel<float, float>(panel, at, offset);
+        PackPanel<float, float>(panel, scaled_ != nullptr ? scratch : at, offset);
+        if (scaled_ == nullptr) break;
+        scaled_->scale_panel(reinterpret_cast<const float*>(scratch), run_ * TapCount(),
+                             RoundUp(PanelChannels(panel), lanes_), at);
         break;
       case DType::kI8:
         PackPanelFrom<int8_t>(panel, at, offset);
@@ -172,14 +176,15 @@ void Product::Pack(std::byte* to, Share share, int64_t offset) const {
 std::shared_ptr<const std::byte> Product::PackConstant(const Context& context) const {
   WeightCache::Key key;
   key.Add(operands_.weights).Add(operands_.bias).Add(*operands_.input).Add(*operands_.output);
-  key.Add(
-      {static_cast<int64_t>(isa_), SizeOf(encoding_), filter_.joined ? 1 : 0, filter_.first, filter_.first_channel});
+  key.Add({static_cast<int64_t>(isa_), SizeOf(encoding_), filter_.joined ? 1 : 0, filter_.first, filter_.first_channel,
+           PanelWords()});
   for (const Filter::Axis& axis : {filter_.channels, filter_.rows, filter_.columns, filter_.depth}) {
     key.Add({axis.size, axis.stride});
   }
   return context.weights.Get(key, packed_bytes(), [&](std::byte* to) {
     context.pool.ForRanges(panels_, 8 * PanelBytes(0), [&](int64_t begin, int64_t end, int /*thread*/) {
-      for (int64_t panel = begin; panel < end; ++panel) Pack(to, {panel, panels_});
+      std::vector<std::byte> scratch(static_cast<size_t>(pack_scratch_bytes()));
+      for (int64_t panel = begin; panel < end; ++panel) Pack(to, {panel, panels_}, 0, scratch.data());
     });
   });
 }

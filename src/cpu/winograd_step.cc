@@ -14,6 +14,7 @@ namespace tl::cpu {
 namespace {
 
 constexpr int64_t kLeastChannels = 16;
+constexpr int64_t kLeastScaledDepth = 24;  // Less saves fewer multiplies than the scaling costs.
 constexpr int64_t kMostPoints = 36;
 constexpr int64_t kCachedWeightBytes = 640 << 10;
 
@@ -24,15 +25,19 @@ int64_t PointStride(int64_t floats) { return RoundUp(floats, 1024) + 16; }
 // at every point and transformed back.
 class Winograd {
  public:
-  Winograd(const PlanNode& node, const ConvGeometry& geometry, const WinogradVariant& variant, const Context& context)
+  Winograd(const PlanNode& node, const ConvGeometry& geometry, const WinogradVariant& variant,
+           const ScaledProductKernels* scaled, const Context& context)
       : x_(node.inputs[0]),
         y_(node.outputs[0]),
         geometry_(geometry),
         variant_(&variant),
         product_(&SelectFloatProductKernels(context.isa)),
+        scaled_(scaled),
         finish_(Finishing(*y_, node.op().As<Conv>()->clamp).In(Encoding::kFloat)),
         by_channel_(node.op().As<Conv>()->channel_axis() == 0),
         depth_(geometry.input_channels),
+        words_(scaled != nullptr ? CeilDiv(depth_, 2) : depth_),
+        tile_words_(scaled != nullptr ? RoundUp(words_, product_->shape.lanes) : depth_),
         points_((variant.tile + 2) * (variant.tile + 2)),
         tiles_across_(CeilDiv(geometry.columns.output, variant.tile)),
         tiles_down_(CeilDiv(geometry.rows.output, variant.tile)),
@@ -51,7 +56,7 @@ class Winograd {
     blocks_ = CeilDiv(groups_, CeilDiv(block_tiles, tile_group_));
     shared_ = threads_ > 1 && blocks_ < 2 * threads_ && panels_ >= threads_;
     if (!shared_) blocks_ = std::min(groups_, RoundUp(blocks_, threads_));
-    input_stride_ = PointStride(CeilDiv(groups_, blocks_) * tile_group_ * depth_);
+    input_stride_ = PointStride(CeilDiv(groups_, blocks_) * tile_group_ * tile_words_);
     output_stride_ = PointStride(CeilDiv(groups_, blocks_) * tile_group_ * panel_channels_);
   }
 
@@ -60,33 +65,40 @@ class Winograd {
     const int64_t lanes = product_->shape.lanes;
     const auto inputs = static_cast<double>(CeilDiv(depth_, lanes));
     const auto outputs = static_cast<double>(CeilDiv(geometry_.output_channels, lanes));
-    const double work =
-        static_cast<double>(tiles_ * points_) * (outputs * (5 + 0.55 * static_cast<double>(depth_)) + 4 * inputs);
+    const double work = static_cast<double>(tiles_ * points_) *
+                        (outputs * (5 + 0.55 * static_cast<double>(words_)) + (scaled_ != nullptr ? 6 : 4) * inputs);
     return std::max(work, 0.13 * static_cast<double>(WeightBytes()));
   }
 
   int64_t tile() const { return variant_->tile; }
 
-  int64_t scratch_bytes() const {
-    return 4 * points_ * (input_stride_ * (shared_ ? 1 : threads_) + output_stride_ * threads_);
-  }
+  int64_t scratch_bytes() const { return 4 * (InputWords() * (shared_ ? 1 : threads_) + OutputWords() * threads_); }
 
   void Pack(const Tensor& weights, const Tensor* bias, const Context& context) {
     bias_.resize(static_cast<size_t>(panels_ * panel_channels_));
     if (bias != nullptr) std::copy_n(bias->as<float>(), geometry_.output_channels, bias_.begin());
     zeros_.resize(static_cast<size_t>(depth_));
     WeightCache::Key key;
-    key.Add(&weights).Add({variant_->tile, panel_channels_, product_->shape.lanes, by_channel_ ? 1 : 0});
+    key.Add(&weights).Add({variant_->tile, panel_channels_, product_->shape.lanes, by_channel_ ? 1 : 0, words_});
     packed_ = context.weights.Get(key, WeightBytes(), [&](std::byte* to) {
       context.pool.ForRanges(panels_, WeightBytes() / panels_, [&](int64_t begin, int64_t end, int /*thread*/) {
-        for (int64_t panel = begin; panel < end; ++panel) PackPanel(weights, panel, to, context.isa);
+        std::vector<float> floats(
+            scaled_ != nullptr ? static_cast<size_t>(points_ * (kHeaderArrays + depth_) * panel_channels_) : 0);
+        for (int64_t panel = begin; panel < end; ++panel) {
+          std::byte* packed = to + PanelOffset(panel);
+          PackPanel(weights, panel, scaled_ != nullptr ? floats.data() : reinterpret_cast<float*>(packed), context.isa);
+          for (int64_t point = 0; scaled_ != nullptr && point < points_; ++point) {
+            scaled_->scale_panel(floats.data() + point * (kHeaderArrays + depth_) * Width(panel), depth_, Width(panel),
+                                 packed + point * PointBytes(panel));
+          }
+        }
       });
     });
   }
 
   void operator()(const StepContext& context) const {
     auto* outputs = reinterpret_cast<float*>(context.scratch);
-    float* inputs = outputs + threads_ * points_ * output_stride_;
+    float* inputs = outputs + threads_ * OutputWords();
     const auto tiles_of = [&](int64_t block) {
       const Share share{block, blocks_};
       return Range{share.Begin(groups_) * tile_group_, std::min(tiles_, share.End(groups_) * tile_group_)};
@@ -94,19 +106,21 @@ class Winograd {
     if (!shared_) {
       context.pool.For(blocks_, [&](int64_t block, int thread) {
         const Range tiles = tiles_of(block);
-        float* mine = inputs + thread * points_ * input_stride_;
-        for (int64_t i = 0; i < tiles.size(); ++i) TransformInput(tiles.begin + i, mine + i * depth_);
+        float* mine = inputs + thread * InputWords();
+        for (int64_t i = 0; i < tiles.size(); ++i)
+          TransformInput(tiles.begin, i, mine, outputs + thread * OutputWords());
         for (int64_t panel = 0; panel < panels_; ++panel)
-          FinishPanel(tiles, panel, mine, outputs + thread * points_ * output_stride_);
+          FinishPanel(tiles, panel, mine, outputs + thread * OutputWords());
       });
       return;
     }
     for (int64_t block = 0; block < blocks_; ++block) {
       const Range tiles = tiles_of(block);
-      context.pool.For(tiles.size(),
-                       [&](int64_t i, int /*thread*/) { TransformInput(tiles.begin + i, inputs + i * depth_); });
+      context.pool.For(tiles.size(), [&](int64_t i, int thread) {
+        TransformInput(tiles.begin, i, inputs, outputs + thread * OutputWords());
+      });
       context.pool.For(panels_, [&](int64_t panel, int thread) {
-        FinishPanel(tiles, panel, inputs, outputs + thread * points_ * output_stride_);
+        FinishPanel(tiles, panel, inputs, outputs + thread * OutputWords());
       });
     }
   }
@@ -127,15 +141,24 @@ class Winograd {
     return std::min(panel_channels_, geometry_.output_channels - panel * panel_channels_);
   }
   int64_t Width(int64_t panel) const { return RoundUp(Channels(panel), product_->shape.lanes); }
-  int64_t PanelOffset(int64_t panel) const { return 4 * panel * points_ * (kHeaderArrays + depth_) * panel_channels_; }
+  int64_t PanelOffset(int64_t panel) const { return 4 * panel * points_ * (kHeaderArrays + words_) * panel_channels_; }
+  int64_t PointBytes(int64_t panel) const { return 4 * (kHeaderArrays + words_) * Width(panel); }
   int64_t WeightBytes() const { return PanelOffset(panels_); }
 
-  void PackPanel(const Tensor& weights, int64_t panel, std::byte* packed, Isa isa) const {
+  // Scaled inputs are followed by each tile's scale, and a tile of floats passes through the outputs' buffer.
+  int64_t InputWords() const {
+    return points_ * input_stride_ + (scaled_ != nullptr ? RoundUp(CeilDiv(groups_, blocks_) * tile_group_, 16) : 0);
+  }
+  int64_t OutputWords() const {
+    return points_ * std::max(output_stride_, scaled_ != nullptr ? RoundUp(depth_, 16) : 0);
+  }
+  float* ScalesOf(float* inputs) const { return inputs + points_ * input_stride_; }
+
+  void PackPanel(const Tensor& weights, int64_t panel, float* points, Isa isa) const {
     constexpr int64_t kDepthBlock = 16;
     constexpr int64_t kMostWidth = 64;
     const int64_t width = Width(panel);
     const int64_t stride = (kHeaderArrays + depth_) * width;
-    auto* points = reinterpret_cast<float*>(packed + PanelOffset(panel));
     for (int64_t point = 0; point < points_; ++point) std::fill_n(points + point * stride, kHeaderArrays * width, 0.0F);
     float filter[9 * kDepthBlock * kMostWidth];
     for (int64_t first = 0; first < depth_; first += kDepthBlock) {
@@ -155,8 +178,8 @@ class Winograd {
     }
   }
 
-  void TransformInput(int64_t tile, float* points) const {
-    const Place place = PlaceOf(tile);
+  void TransformInput(int64_t first_tile, int64_t index, float* inputs, float* spare) const {
+    const Place place = PlaceOf(first_tile + index);
     const WindowAxis& rows = geometry_.rows;
     const WindowAxis& columns = geometry_.columns;
     const int64_t side = variant_->tile + 2;
@@ -170,24 +193,30 @@ class Winograd {
         pixels[i * side + j] = inside ? image + (row * columns.input + column) * depth_ : zeros_.data();
       }
     }
-    variant_->input(pixels, depth_, points, input_stride_);
+    float* points = inputs + index * tile_words_;
+    if (scaled_ == nullptr) return variant_->input(pixels, depth_, points, input_stride_);
+    const int64_t stride = RoundUp(depth_, 16);
+    variant_->input(pixels, depth_, spare, stride);
+    ScalesOf(inputs)[index] =
+        scaled_->scale_runs(spare, stride, points_, depth_, reinterpret_cast<std::byte*>(points), input_stride_);
   }
 
   void FinishPanel(Range tiles, int64_t panel, float* inputs, float* outputs) const {
-    const int64_t point_bytes = 4 * (kHeaderArrays + depth_) * Width(panel);
+    const int64_t point_bytes = PointBytes(panel);
     const Clamp none;
     PanelTask task;
     task.width = task.count = tiles.size();
-    task.words = depth_;
+    task.words = words_;
+    task.pixel_scales = ScalesOf(inputs);
     task.channels = Width(panel);
     task.finish = {.low = none.low, .high = none.high};
     for (int64_t point = 0; point < points_; ++point) {
-      task.input = {reinterpret_cast<std::byte*>(inputs + point * input_stride_), 4 * depth_};
+      task.input = {reinterpret_cast<std::byte*>(inputs + point * input_stride_), 4 * tile_words_};
       task.output = {reinterpret_cast<std::byte*>(outputs + point * output_stride_), 4 * panel_channels_};
       task.panel = packed_.get() + PanelOffset(panel) + point * point_bytes;
       task.prefetch = task.panel + point_bytes;
       task.prefetch_bytes = point_bytes;
-      product_->multiply(task);
+      (scaled_ != nullptr ? scaled_->multiply : product_->multiply)(task);
     }
     const int64_t height = geometry_.rows.output;
     const int64_t width = geometry_.columns.output;
@@ -207,9 +236,12 @@ class Winograd {
   ConvGeometry geometry_;
   const WinogradVariant* variant_;
   const FloatProductKernels* product_;
+  const ScaledProductKernels* scaled_;  // Null for products of floats.
   Finish finish_;
   bool by_channel_;  // The weights are OHWI, and not HWIO.
   int64_t depth_;
+  int64_t words_;       // Of the depth.
+  int64_t tile_words_;  // Between the tiles at a point.
   int64_t points_;
   int64_t tiles_across_;
   int64_t tiles_down_;
@@ -232,8 +264,9 @@ class Winograd {
 
 std::optional<Step> WinogradStep(const PlanNode& node, const Context& context) {
   const auto* conv = node.op().As<Conv>();
-  if (conv == nullptr || context.strict_products || node.inputs[1]->dtype != DType::kF32) return {};
-  const std::optional<ProductOperands> operands = ConstantOperands(node);
+  if (conv == nullptr || context.strict_products || context.low_memory || node.inputs[1]->dtype != DType::kF32)
+    return {};
+  std::optional<ProductOperands> operands = ConstantOperands(node);
   if (!operands) return {};
   const ConvGeometry geometry = conv->Geometry(operands->input->shape, operands->weights->shape);
   for (const WindowAxis& axis : {geometry.rows, geometry.columns}) {
@@ -241,13 +274,19 @@ std::optional<Step> WinogradStep(const PlanNode& node, const Context& context) {
   }
   if (geometry.groups != 1 || std::min(geometry.input_channels, geometry.output_channels) < kLeastChannels) return {};
 
+  operands->may_scale = context.may_scale();
+
   // The direct way fuses with its neighbours, so it is given some credit.
   const int64_t pixels = operands->output->shape.Count(0, 3);
   const Filter direct{.channels = {geometry.output_channels}, .depth = {9 * geometry.input_channels}};
   double least = 0.8 * Product(context.isa, *operands, direct).cost() * static_cast<double>(pixels);
+  const ScaledProductKernels* scaled = &SelectScaledProductKernels(context.isa);
+  const int64_t depth = geometry.input_channels;
+  if (!context.may_scale() || depth < kLeastScaledDepth || depth > kMostScaledTerms || scaled->multiply == nullptr)
+    scaled = nullptr;
   std::optional<Winograd> best;
   for (const WinogradVariant& variant : SelectWinogradKernels(context.isa).variants) {
-    const Winograd candidate(node, geometry, variant, context);
+    const Winograd candidate(node, geometry, variant, scaled, context);
     if (candidate.cycles() >= least) continue;
     least = candidate.cycles();
     best = candidate;

@@ -44,8 +44,9 @@ SessionOptions SessionOptions::Resolve(int threads, std::string_view device, std
                                        int default_threads) {
   const bool cuda = Choose(device, "the device", "TENSORLING_DEVICE", "cpu", "cuda");
   const bool fast = Choose(precision, "the precision", "TENSORLING_PRECISION", "exact", "fast");
+  const bool low_memory = Choose("", "", "TENSORLING_LOW_MEMORY", "0", "1");
   return {ChooseThreads(threads, default_threads), cuda ? Device::kCuda : Device::kCpu,
-          fast ? Precision::kFast : Precision::kExact, cpu::ChooseIsa()};
+          fast ? Precision::kFast : Precision::kExact, cpu::ChooseIsa(), low_memory};
 }
 
 void SessionOptions::PreferGpu(bool asked) {

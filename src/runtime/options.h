@@ -15,6 +15,7 @@ struct SessionOptions {
   Device device = Device::kCpu;
   Precision precision = Precision::kExact;
   cpu::Isa isa = cpu::SupportedIsas().back();
+  bool low_memory = false;
   const TldApi* device_api = nullptr;  // For tests, in place of the CUDA library.
 
   // From a caller's words. What is empty or 0 comes from the environment, or else is the default: for

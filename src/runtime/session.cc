@@ -51,7 +51,8 @@ Session::Session(std::shared_ptr<const Model> model, const SessionOptions& optio
   whole_.module = &module;
   whole_.executors.resize(module.graphs.size());
   resources_.Reset(model_->initial_state());
-  backend_ = std::make_unique<cpu::CpuBackend>(cpu::Context{options.isa, pool_, model_->weights()});
+  backend_ = std::make_unique<cpu::CpuBackend>(
+      cpu::Context{options.isa, pool_, model_->weights(), options.precision, options.low_memory});
   if (options.device == Device::kCuda) {
     backend_ = std::make_unique<device::DeviceBackend>(
         options.device_api != nullptr ? device::Device("cuda", *options.device_api) : device::Device::Cuda(),

@@ -66,9 +66,10 @@ tl_error* tl_session_create(const tl_model* model, const tl_options* options, tl
   return Guard(model != nullptr ? std::string_view(model->model->origin()) : "", [&] {
     NotNull(session, "session") = nullptr;
     const tl_options chosen = tl::api::ReadOptions(options, "tl_options", "TL_OPTIONS_INIT");
-    auto created = std::make_unique<tl_session>(
-        NotNull(model, "model").model,
-        tl::SessionOptions::Resolve(chosen.threads, TextOf(chosen.device), TextOf(chosen.precision)));
+    auto resolved = tl::SessionOptions::Resolve(chosen.threads, TextOf(chosen.device), TextOf(chosen.precision));
+    // A member as narrow as `threads` would lie in the padding of older programs' structs.
+    resolved.low_memory |= chosen.low_memory != 0;
+    auto created = std::make_unique<tl_session>(NotNull(model, "model").model, resolved);
     created->Select(chosen.signature);
     *session = created.release();
   });

@@ -77,6 +77,7 @@ struct LayerCall {
   Range rows;                            // Of the output.
   Share share;                           // Of the work on those rows. The layer decides how to part it.
   const DynamicScale* scales = nullptr;  // Of the image, or of each of its rows.
+  std::byte* scratch = nullptr;          // The thread's own.
 };
 
 // Computes a whole output from a whole input, neither with any padding. Only one thread at a time may call it.
@@ -116,6 +117,7 @@ class Layer {
   bool in_place = false;                 // The output plane may be the input plane.
   double row_cycles = 0;                 // Roughly, for one row of the output.
   int64_t weight_bytes = 0;
+  int64_t scratch_bytes = 0;  // A multiple of the alignment.
   int64_t operations = 0;
 
  protected:

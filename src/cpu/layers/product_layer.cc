@@ -29,6 +29,7 @@ class ProductLayer final : public Layer {
   void CountWork() {
     for (const PackedPart& part : parts_) {
       row_cycles += part.product.cost() * static_cast<double>(part.width) / static_cast<double>(part.rows.output_step);
+      scratch_bytes = std::max(scratch_bytes, part.product.ScratchBytes(output_shape.height * part.width));
     }
   }
 
@@ -115,7 +116,7 @@ class ProductLayer final : public Layer {
       const int64_t pixel = (call.image * output_shape.height + first_row) * output_shape.width;
       task.residual = residual_->as<std::byte>() + pixel * output_pixel + part.filter.first_channel * output_size;
     }
-    part.product.Multiply(task, part.packed.get(), share);
+    part.product.Multiply(task, part.packed.get(), share, call.scratch);
   }
 
   std::vector<PackedPart> parts_;
@@ -177,9 +178,12 @@ LayerPtr MakeProductLayer(const PlanNode& node, const Context& context) {
   const auto* dense = node.op().As<Dense>();
   const auto* matmul = node.op().As<MatMul>();
   if (conv == nullptr && transposed == nullptr && dense == nullptr && matmul == nullptr) return nullptr;
-  const std::optional<ProductOperands> operands = ConstantOperands(node);
+  std::optional<ProductOperands> operands = ConstantOperands(node);
   if (!operands) return nullptr;
   const Shape& weights = operands->weights->shape;
+  constexpr int64_t kLeastScaledProducts = 32768;  // Fewer would spend their time waiting for the scale.
+  const int64_t pixels = operands->output->count() / operands->output->shape.back();
+  operands->may_scale = context.may_scale() && pixels >= CeilDiv(kLeastScaledProducts, weights.count());
 
   std::shared_ptr<ProductLayer> layer;
   if (conv != nullptr) {

@@ -20,8 +20,9 @@ Plane PlaneOf(const PlanValue& value, const ImageShape& shape, int64_t image) {
 // One slice of one image, on its way through the region.
 class Region::Task {
  public:
-  Task(const Region& region, int64_t image, std::byte* memory, const DynamicScale* scales, ThreadPool* pool)
-      : region_(region), image_(image), memory_(memory), scales_(scales), pool_(pool) {}
+  Task(const Region& region, int64_t image, std::byte* memory, std::byte* scratch, const DynamicScale* scales,
+       ThreadPool* pool)
+      : region_(region), image_(image), memory_(memory), scratch_(scratch), scales_(scales), pool_(pool) {}
 
   void Run(Range rows) {
     const Layer& last = region_.last();
@@ -52,7 +53,7 @@ class Region::Task {
   void Produce(size_t index, Range rows, const Plane& output) {
     const Link& link = region_.links_[index];
     const Layer& layer = *link.layer;
-    LayerCall call{output, output, image_, rows, {}, scales_};
+    LayerCall call{output, output, image_, rows, {}, scales_, scratch_};
     if (index == 0) {
       call.input = PlaneOf(*layer.input, layer.input_shape, image_);
     } else if (link.buffered) {
@@ -65,8 +66,9 @@ class Region::Task {
     const int64_t threads = pool_->threads();
     const int64_t rounds = cycles >= 2 * kLargeShareCycles * static_cast<double>(threads) ? 2 : 1;
     const int64_t shares = std::min(threads * rounds, static_cast<int64_t>(cycles / kLeastShareCycles));
-    pool_->For(shares, [&](int64_t share, int /*thread*/) {
+    pool_->For(shares, [&](int64_t share, int thread) {
       LayerCall part = call;
+      part.scratch += thread * region_.layer_bytes_;
       part.share = {share, shares};
       layer.Run(part);
     });
@@ -97,6 +99,7 @@ class Region::Task {
   const Region& region_;
   int64_t image_;
   std::byte* memory_;
+  std::byte* scratch_;  // For layers.
   const DynamicScale* scales_;
   ThreadPool* pool_;  // Null unless threads part each layer.
 
@@ -173,13 +176,14 @@ void Region::FindScales(const StepContext& context, DynamicScale* scales) const 
 
 void Region::Run(const StepContext& context) const {
   const ImageShape& shape = last().output_shape;
-  auto* scales = reinterpret_cast<DynamicScale*>(context.scratch + (schedule_.shared ? 1 : threads_) * task_bytes_);
+  std::byte* memory = context.scratch + threads_ * layer_bytes_;
+  auto* scales = reinterpret_cast<DynamicScale*>(memory + (schedule_.shared ? 1 : threads_) * task_bytes_);
   if (scale_count_ > 0) FindScales(context, scales);
   const auto run = [&](int64_t task, int thread) {
     const int64_t image = task / schedule_.slices;
     const Share slice{task % schedule_.slices, schedule_.slices};
-    Task(*this, image, context.scratch + thread * task_bytes_, scale_count_ > 0 ? scales + image : nullptr,
-         schedule_.shared ? &context.pool : nullptr)
+    Task(*this, image, memory + thread * task_bytes_, context.scratch + thread * layer_bytes_,
+         scale_count_ > 0 ? scales + image : nullptr, schedule_.shared ? &context.pool : nullptr)
         .Run({slice.Begin(shape.height), slice.End(shape.height)});
   };
   if (schedule_.shared) {

@@ -63,6 +63,7 @@ class Region {
   int64_t scale_count_ = 0;  // DynamicScales: one for each image, or for each row of a dense layer.
   Schedule schedule_;
   double cycles_ = 0;
+  int64_t layer_bytes_ = 0;  // The scratch memory that layers want, for each thread. It comes first.
   int64_t task_bytes_ = 0;
 };
 

@@ -47,6 +47,7 @@ void Region::AddLink(const LayerPtr& layer) {
   link.row_bytes = shape.width * pixel_bytes;
   link.row_stride = link.left_bytes + std::max(shape.width, columns.end) * pixel_bytes;
   links_.push_back(link);
+  layer_bytes_ = std::max(layer_bytes_, layer->scratch_bytes);
   weight_bytes_ += layer->weight_bytes;
 }
 
@@ -154,7 +155,8 @@ Step Region::ToStep() && {
     }
   }
   const int64_t task_count = schedule_.shared ? 1 : threads_;
-  step.scratch_bytes = CheckedMul(task_count, task_bytes_) + scale_count_ * static_cast<int64_t>(sizeof(DynamicScale));
+  step.scratch_bytes = threads_ * layer_bytes_ + CheckedMul(task_count, task_bytes_) +
+                       scale_count_ * static_cast<int64_t>(sizeof(DynamicScale));
   step.run = Flatten();
   if (step.run) return step;
   step.run = [region = std::move(*this)](const StepContext& context) { region.Run(context); };

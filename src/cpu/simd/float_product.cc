@@ -25,14 +25,9 @@ struct FloatArithmetic {
     for (int i = 0; i < T::kPixels; ++i) {
       if (i >= count) break;
       if (task.residual != nullptr) {
-        const auto* residual = reinterpret_cast<const float*>(task.residual + (pixel + i) * task.output.pixel_stride);
         TL_UNROLL
-        for (int v = 0; v < T::kVectors; ++v) {
-          const auto channels = static_cast<size_t>(T::Channels(task, v));
-          const FloatVector other = HWY_LIKELY(channels >= kLanes) ? hn::LoadU(Tag(), residual + v * kLanes)
-                                                                   : hn::LoadN(Tag(), residual + v * kLanes, channels);
-          tile.sums[i][v] = hn::Add(tile.sums[i][v], other);
-        }
+        for (int v = 0; v < T::kVectors; ++v)
+          tile.sums[i][v] = hn::Add(tile.sums[i][v], T::Residual(task, pixel + i, v));
       }
       TL_UNROLL
       for (int v = 0; v < T::kVectors; ++v) {

@@ -82,6 +82,12 @@ struct Tile {
     return v + 1 < kVectors ? kLanes : task.channels - v * kLanes;
   }
 
+  static HWY_INLINE FloatVector Residual(const PanelTask& task, ptrdiff_t pixel, int v) {
+    const auto* from = reinterpret_cast<const float*>(task.residual + pixel * task.output.pixel_stride) + v * kLanes;
+    const auto channels = static_cast<size_t>(Channels(task, v));
+    return HWY_LIKELY(channels >= kLanes) ? hn::LoadU(FloatTag(), from) : hn::LoadN(FloatTag(), from, channels);
+  }
+
   hn::Vec<Tag> sums[kPixels][kVectors];
 };
 
