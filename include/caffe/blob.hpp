@@ -96,6 +96,7 @@ class Blob {
   Dtype* mutable_cpu_data() { return static_cast<Dtype*>(data()->mutable_cpu_data()); }
   const Dtype* gpu_data() const { return cpu_data(); }
   Dtype* mutable_gpu_data() { return mutable_cpu_data(); }
+  const int* gpu_shape() const { return shape_.data(); }
   Dtype data_at(int n, int c, int h, int w) const { return At(cpu_data(), offset(n, c, h, w)); }
   Dtype data_at(const vector<int>& index) const { return At(cpu_data(), offset(index)); }
 
@@ -104,6 +105,8 @@ class Blob {
     if (data()->size() != Bytes()) data_.reset(new SyncedMemory(Bytes()));
     data_->set_cpu_data(elements);
   }
+
+  void set_gpu_data(Dtype*) { TL_CAFFE_FAIL << "a blob cannot borrow GPU memory; use set_cpu_data"; }
 
   void ShareData(const Blob& other) {
     RequireCountOf(other);
@@ -136,6 +139,11 @@ class Blob {
   const Dtype* gpu_diff() const { return cpu_diff(); }
   Dtype* mutable_gpu_diff() { return mutable_cpu_diff(); }
   Dtype diff_at(int n, int c, int h, int w) const { return At(cpu_diff(), offset(n, c, h, w)); }
+  Dtype diff_at(const vector<int>& index) const { return At(cpu_diff(), offset(index)); }
+  Dtype asum_diff() const { return caffe_cpu_asum(count_, cpu_diff()); }
+  Dtype sumsq_diff() const { return caffe_cpu_dot(count_, cpu_diff(), cpu_diff()); }
+  void scale_diff(Dtype factor) { caffe_scal(count_, factor, mutable_cpu_diff()); }
+  void Update() { caffe_sub(count_, cpu_data(), cpu_diff(), mutable_cpu_data()); }
   void ShareDiff(const Blob& other) {
     RequireCountOf(other);
     diff_ = other.diff();

@@ -4,7 +4,7 @@
 #ifndef CAFFE_PROTO_CAFFE_PB_H_
 #define CAFFE_PROTO_CAFFE_PB_H_
 
-#include "caffe/detail/library.hpp"
+#include "caffe/detail/lazy_field.hpp"
 #include "tensorling/compat/protobuf.h"
 
 namespace caffe {
@@ -81,7 +81,7 @@ enum Phase : int { TRAIN = 0, TEST = 1 };
   }                                                  \
   void set_##name(const std::string& value) { ToWrite(name##_).value = value; }
 #define TL_STRINGS TL_PROTO_STRINGS
-#define TL_MESSAGE TL_PROTO_MESSAGE
+#define TL_MESSAGE TL_CAFFE_LAZY_MESSAGE
 #define TL_MESSAGES TL_PROTO_MESSAGES
 #include "caffe/proto/fields.inc"
 #undef TL_VALUE

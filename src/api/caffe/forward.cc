@@ -215,6 +215,10 @@ void Network::Refresh(int blob) {
 
 void Network::Watch(int blob) {
   if (blobs_.at(blob).watched) return;
+  // Who fills the top of a Data layer accepts the shape that it has.
+  const BlobSize size = net_.blobs[blob].size;
+  if (!size.exact && size.shape.count() > 0 && net_.layers[net_.blobs[blob].producer].is_fed())
+    SetShape(blob, *blobs_[blob].shown);
   Refresh(blob);
   blobs_[blob].watched = true;
   watched_at_ = ++clock_;
