@@ -5,16 +5,42 @@ import re
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
+from caffe_writer import blob, caffemodel
+from PIL import Image
 
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TENSORLING_BUILD", ROOT / "build")).resolve()
 
 
 def run(*words, status=0):
-    done = subprocess.run(list(map(str, words)), capture_output=True, text=True, timeout=120)
+    loud = os.environ | {"TF_CPP_MIN_LOG_LEVEL": "0"}
+    done = subprocess.run(list(map(str, words)), capture_output=True, text=True, timeout=120, env=loud)
     assert done.returncode == status, done.stdout + done.stderr
     return done
+
+
+def test_the_classification_example(tmp_path, monkeypatch):
+    """The net's scores are twice the colours of the upper left pixel."""
+    monkeypatch.chdir(tmp_path)
+    Path("net").write_text("""
+        input: "x" input_shape { dim: [10, 3, 2, 1] }
+        layer { name: "corner" type: "InnerProduct" bottom: "x" top: "y" inner_product_param { num_output: 3 } }
+    """)
+    Path("weights").write_bytes(caffemodel({"corner": [2 * np.eye(6, dtype="f")[::2], np.zeros(3, "f")]}))
+    Path("mean").write_bytes(blob(np.float32([[[[0, 2]], [[2, 2]], [[3, 3]]]]), legacy=True))
+    Path("labels").write_bytes("blue\r\ngreen\r\nred\r\n\r\n".encode("utf-8-sig"))
+    exif = Image.Exif()
+    exif[0x0112] = 8  # The right pixel goes to the top.
+    Image.fromarray(np.uint8([[[0, 0, 0], [30, 50, 10]]])).save("p.png", exif=exif)
+
+    example = [BUILD / "bin/classification", "net", "weights", "mean"]
+    lines = run(*example, "labels", "p.png").stdout.splitlines()
+    assert lines[1:] == ['96.0000 - "green"', '54.0000 - "red"', '18.0000 - "blue"']
+    Path("two").write_text("a\nb\n")
+    assert "two must have a label for each class" in run(*example, "two", "p.png", status=1).stderr
+    assert "none.jpg: cannot read it" in run(*example, "labels", "none.jpg", status=1).stderr
 
 
 def build_neighbours(folder, options):

@@ -2,7 +2,6 @@
 
 import os
 import subprocess
-import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +12,7 @@ from tflite_writer import Model, const, fed, options, out
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TENSORLING_BUILD", ROOT / "build")).resolve()
 DEMO = ROOT / "demo"
-LABELS = zipfile.ZipFile(DEMO / "fashion.tflite").read("labels.txt").decode().split("\n")
+LABELS = (DEMO / "labels.txt").read_text().splitlines()
 
 pytestmark = pytest.mark.skipif("TENSORLING_QT" not in os.environ, reason="./run qt installs Qt, and runs this")
 
@@ -74,6 +73,13 @@ def test_the_demo(classify):
     assert len(found) == 5
     assert next(iter(found)) == "Ankle boot"
     assert Image.open("window.png").width >= 600
+
+
+@pytest.mark.parametrize("model", ["fashion.pb", "fashion_saved_model", "fashion.prototxt"])
+def test_each_format_gives_the_same_answer(classify, model):
+    weights = ["--weights", DEMO / "fashion.caffemodel"] if model.endswith("prototxt") else []
+    expected = guesses(classify(*demo(), DEMO / "boot.png"))
+    assert guesses(classify(*demo(model), *weights, DEMO / "boot.png")) == pytest.approx(expected, abs=2e-4)
 
 
 def test_qmake(sdk, classify):

@@ -6,7 +6,19 @@ import shutil
 from pathlib import Path
 
 import pytest
-from unpacked import EXE, LIBRARIES, ROOT, TARGET, WINDOWS, check_scores, check_sums, output_of, run, tool
+from unpacked import (
+    EXE,
+    LIBRARIES,
+    ROOT,
+    TARGET,
+    WINDOWS,
+    check_classification,
+    check_scores,
+    check_sums,
+    output_of,
+    run,
+    tool,
+)
 
 
 def test_the_checksums_cover_every_file(sdk):
@@ -48,6 +60,7 @@ def test_the_examples_build_with_cmake(sdk, scores):
     output_of("cmake", "--build", ".", "--target", *examples, "tensorflow_c", *(["copy_dlls"] if WINDOWS else []))
     for example in examples:
         check_scores(run(f"./{example}{EXE}", shutil.copy(sdk.model, "model.tflite")), scores)
+    check_classification(f"./classification{EXE}")
 
 
 def test_an_example_builds_with_pkg_config(sdk, scores):

@@ -9,7 +9,18 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from tflite_writer import Model, const, fed, out
-from unpacked import CLIENTS, LIBRARIES, TARGET, VERSION, check_scores, listed_exports, output_of, run, tool
+from unpacked import (
+    CLIENTS,
+    LIBRARIES,
+    TARGET,
+    VERSION,
+    check_classification,
+    check_scores,
+    listed_exports,
+    output_of,
+    run,
+    tool,
+)
 
 
 @pytest.mark.parametrize("library", LIBRARIES)
@@ -88,6 +99,16 @@ def test_a_mingw_client_with_its_own_allocator(sdk, scores, flags):
         shutil.copy(output_of(compiler, f"-print-file-name={name}").strip(), ".")
     sdk.deploy()
     check_scores(run("client.exe"), np.tile(scores, 2))
+
+
+@pytest.mark.parametrize("flags", ["-O0 -g -D_GLIBCXX_DEBUG", "-O2 -DNDEBUG"], ids=["debug", "release"])
+def test_caffes_example_runs_on_one_dll(sdk, flags):
+    """<windows.h> comes first, as it does in many programs."""
+    options = ["-std=c++11", "-include", "windows.h", f"-I{sdk.folder}/include", f"-L{sdk.folder}/lib", "-static"]
+    source = sdk.folder / "examples/classification.cc"
+    output_of(tool("CXX_COMPILER"), *options, *flags.split(), source, "-l:libcaffe.dll.a", "-o", "example.exe")
+    shutil.copy(sdk.library("caffe"), ".")
+    check_classification("example.exe")
 
 
 @pytest.fixture(scope="module")

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
+from caffe_writer import blob
 
 ROOT = Path(__file__).resolve().parents[2]
 CLIENTS = Path(__file__).parent / "clients"
@@ -62,6 +63,19 @@ def demo_scores():
 
 def check_scores(text, scores):
     np.testing.assert_allclose(np.array(text.split(), float), scores, atol=1e-5)
+
+
+def check_classification(program):
+    """Runs examples/classification.cc on the demo. It has no argument for the scale, so a layer is added."""
+    demo = ROOT / "demo"
+    scale = 'layer { name: "scale" type: "Power" bottom: "picture" top: "picture" power_param { scale: 0.0111111 } }\n'
+    first = 'layer {\n  name: "conv1"'
+    Path("net.prototxt").write_text((demo / "fashion.prototxt").read_text().replace(first, scale + first))
+    Path("mean.binaryproto").write_bytes(blob(np.full((1, 1, 28, 28), 73, "float32"), legacy=True))
+    weights, *more = (shutil.copy(demo / name, name) for name in ("fashion.caffemodel", "labels.txt", "boot.png"))
+    arguments = [weights, "mean.binaryproto", *more]
+    assert re.search(r'0\.99\d\d - "Ankle boot"', run(program, "net.prototxt", *arguments))
+    assert "none.prototxt" in run(program, "none.prototxt", *arguments, status=1)
 
 
 def check_sums(listing):
