@@ -39,7 +39,7 @@ need_conda() {
 need_target_python() {
   case $1 in
     linux) need_conda python-linux "Python 3.11" --platform linux-64 --no-deps python=3.11 ;;
-    win64) need_conda python-win64 "Python 3.11 for Windows" --platform win-64 python=3.11 pip numpy 'libblas=*=*openblas' ;;
+    win64) need_conda python-win64 "Python 3.11 for Windows" --platform win-64 python=3.11 numpy ;;
   esac
 }
 

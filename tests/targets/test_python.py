@@ -70,7 +70,8 @@ def test_the_windows_wheel_runs_each_format(scores):
     def python(*words):
         return run(Path("clean/Scripts/python.exe").absolute(), *words, **wine)
 
-    python("-m", "pip", "--isolated", "install", "--no-index", "--disable-pip-version-check", f"Z:{WHEEL}")
+    (pip,) = home.glob("Lib/ensurepip/_bundled/pip-*.whl")
+    python(f"Z:{pip}/pip", "--isolated", "install", "--no-index", "--disable-pip-version-check", f"Z:{WHEEL}")
     check_installed(python, lambda *words: run("clean/Scripts/tensorling.exe", *words), scores)
 
 
