@@ -13,7 +13,7 @@ from ._files import Contents, Paths
 from ._tensor_info import TensorInfo
 
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Mapping
+    from collections.abc import Iterable, Mapping, Sequence
 
     from numpy.typing import ArrayLike, NDArray
 
@@ -26,6 +26,10 @@ class _Options(NamedTuple):
     any_shape: bool
 
 
+def _fits(given: Sequence[int], allowed: Sequence[int | None]) -> bool:
+    return len(given) == len(allowed) and all(want in (None, got) for want, got in zip(allowed, given, strict=True))
+
+
 def _check_shape(model_format: str, any_shape: bool, fields: tuple[Any, ...], given: tuple[int, ...]) -> None:
     declared = TensorInfo(*fields)
     if any_shape or declared.shape is None:
@@ -33,9 +37,11 @@ def _check_shape(model_format: str, any_shape: bool, fields: tuple[Any, ...], gi
     allowed = list(declared.shape)
     if model_format == "Caffe":  # Its shapes are only defaults, but the weights fix the channels.
         allowed = [size if axis == 1 else None for axis, size in enumerate(allowed)]
+    elif model_format == "TensorFlow Lite" and len(allowed) == 4 and None not in allowed:
+        allowed[:3] = [None] * 3  # Old converters had no way to say that a picture may be of any size.
     elif model_format == "TensorFlow Lite" and len(allowed) > 1 and allowed[0] == 1:  # Converters fix the batch at 1.
         allowed[0] = None
-    if len(given) != len(allowed) or any(want not in (None, got) for want, got in zip(allowed, given, strict=True)):
+    if not _fits(given, allowed):
         raise InvalidError(
             f"expected input {declared}, and got the shape {list(given)}; "
             "to resize the model, load it with any_shape=True"
@@ -124,7 +130,20 @@ class Model:
             raise InvalidError(f"outputs is empty, expected None or names such as those of {list(self.outputs)}")
         with self._lock:
             session = self._session or self._start(self._files.load())
-            return session.run(feeds, outputs, self._signature if signature is None else signature)
+            key = self._signature if signature is None else signature
+            try:
+                return session.run(feeds, outputs, key)
+            except InvalidError as error:
+                error.args = (f"{error}{self._resized(feeds, key, str(error))}",)
+                raise
+
+    def _resized(self, feeds: Mapping[str, Any], signature: str, message: str) -> str:
+        """A layer's complaint seldom shows that its cause is an input of another size than the declared one."""
+        for port in (TensorInfo(*fields) for fields in self._model.ports(signature, False)):
+            given = getattr(feeds.get(port.name), "shape", None)
+            if given and port.shape and not _fits(given, port.shape) and repr(port) not in message:
+                return f"; the model declares input {port}, and it is given the shape {list(given)}"
+        return ""
 
     def cancel(self) -> None:
         """Makes a run that another thread has in progress end soon, with `CancelledError`."""

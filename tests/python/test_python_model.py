@@ -193,6 +193,12 @@ def test_a_fixed_size_changes_only_on_request():
     assert_array_equal(tensorling.load(file, any_shape=True).run({"x": x})["y"], -x)
 
 
+def test_a_picture_may_change_size_if_the_layers_allow():
+    assert tensorling.load(models.quantised()).run({"x": np.ones((1, 5, 6, 3), np.int8)})["y"].shape == (1, 5, 6, 2)
+    with pytest.raises(InvalidError, match=r"declares input 'picture': float32\[1, 1, 28, 28\].*\[1, 1, 12, 12\]"):
+        demo("caffe").run({"picture": np.ones((1, 1, 12, 12), F32)})
+
+
 def test_loading_errors(tmp_path):
     with pytest.raises(OSError, match=r"absent\.tflite"):
         tensorling.load(tmp_path / "absent.tflite")

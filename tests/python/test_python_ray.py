@@ -27,9 +27,10 @@ def cluster():
     with pytest.MonkeyPatch.context() as patch, tempfile.TemporaryDirectory() as folder:
         # Even with the dashboard and usage statistics off, this server asks cloud metadata services where it is.
         patch.setattr(ray._private.node.Node, "start_api_server", lambda *_, **__: None)
+        patch.setenv("RAY_TMPDIR", folder)
         nodes = Cluster()
         try:
-            nodes.add_node(num_cpus=2, node_ip_address="127.0.0.1", include_dashboard=False, temp_dir=folder)
+            nodes.add_node(num_cpus=2, node_ip_address="127.0.0.1", include_dashboard=False)
             nodes.add_node(num_cpus=2, node_ip_address="127.0.0.1")
             yield nodes
         finally:
