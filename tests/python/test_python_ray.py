@@ -28,6 +28,7 @@ def cluster():
         # Even with the dashboard and usage statistics off, this server asks cloud metadata services where it is.
         patch.setattr(ray._private.node.Node, "start_api_server", lambda *_, **__: None)
         patch.setenv("RAY_TMPDIR", folder)
+        patch.setenv("RAY_worker_niceness", "0")  # Or workers starve on a busy machine.
         nodes = Cluster()
         try:
             nodes.add_node(num_cpus=2, node_ip_address="127.0.0.1", include_dashboard=False)
