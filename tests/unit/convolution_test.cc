@@ -281,6 +281,57 @@ TEST(Winograd, MatchesTheDirectWay) {
   EXPECT_TRUE(chosen.contains("Conv 3x3 (Winograd 2x2)") && chosen.contains("Conv 3x3 (Winograd 4x4)"));
 }
 
+ValueId AddWideConv(GraphCase& graph, const Tensor& x, int64_t kernel) {
+  const Window same{.same = true};
+  return graph.Add(Conv{same, same},
+                   {graph.Input(x), graph.Input(Constant(Random(DType::kF32, {64, kernel, kernel, x.shape.back()})))});
+}
+
+TEST(Winograd, IsGivenUpForLowMemory) {
+  GraphCase graph;
+  const ValueId y = AddWideConv(graph, Random(DType::kF32, {1, 24, 24, 64}), 3);
+  graph.Run(y, {});
+  EXPECT_EQ(graph.steps().at(0), "Conv 3x3 (Winograd 4x4)");
+  graph.Run(y, {.low_memory = true});
+  EXPECT_EQ(graph.steps().at(0), "Conv 3x3");
+}
+
+// At any magnitude, and with equal inputs, whose sums come nearest to leaving int32.
+TEST(FastPrecision, NarrowsWhereTheProcessorCanAndStaysWithinItsBound) {
+  const cpu::Isa isa = cpu::SupportedIsas().back();
+  for (const auto& [kernel, bound] : {std::pair{1, 2e-4}, {3, 1.5e-3}}) {
+    for (const auto& [low, high] : {std::pair{-1e-12, 1e-12}, {0.0, 1e12}, {0.3, 0.3}}) {
+      GraphCase graph;
+      const ValueId y = AddWideConv(graph, Random(DType::kF32, {1, 24, 24, 129}, low, high), kernel);
+      const Tensor exact = graph.Run(y, {});
+      const Tensor fast = graph.Run(y, {.precision = Precision::kFast});
+      double squares = 0;
+      double errors = 0;
+      for (int64_t i = 0; i < exact.count(); ++i) {
+        squares += std::pow(exact.as<float>()[i], 2);
+        errors += std::pow(exact.as<float>()[i] - fast.as<float>()[i], 2);
+      }
+      EXPECT_LE(std::sqrt(errors / squares), bound) << kernel << " " << high;
+      const bool has_int16 = isa == cpu::Isa::kAvx2Vnni || isa == cpu::Isa::kAvx512Vnni;
+      EXPECT_EQ(errors > 0, has_int16);
+    }
+  }
+}
+
+TEST(FastPrecision, KeepsWhatIsNotFiniteVisibleAndNearby) {
+  for (const int64_t kernel : {1, 3}) {
+    for (const float odd : {std::numeric_limits<float>::quiet_NaN(), std::numeric_limits<float>::infinity()}) {
+      GraphCase graph;
+      const Tensor x = Random(DType::kF32, {1, 24, 24, 65});
+      x.as<float>()[5] = odd;
+      const Tensor y = graph.Run(AddWideConv(graph, x, kernel), {.precision = Precision::kFast});
+      const auto is_finite = [](float value) { return std::isfinite(value); };
+      EXPECT_TRUE(std::none_of(y.as<float>(), y.as<float>() + 64, is_finite));
+      EXPECT_TRUE(std::all_of(y.as<float>() + y.count() / 3, y.as<float>() + y.count(), is_finite));
+    }
+  }
+}
+
 TEST_P(Layers, Chains) {
   for (int i = 0; i < 16; ++i) {
     GraphCase graph;

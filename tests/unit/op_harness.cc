@@ -122,14 +122,26 @@ std::vector<Tensor> RunPortable(const Graph& graph, const std::vector<Tensor>& f
   return outputs;
 }
 
+// A tenth of what is promised for a whole model.
+constexpr double kFastTolerance = 2e-3;
+
 // The best instruction set, on one thread, comes last.
 std::vector<SessionOptions> Configurations() {
   std::vector<SessionOptions> all{{.device = Device::kCuda, .device_api = &device::MockApi()}};
   if (device::HasGpu()) all.push_back({.device = Device::kCuda});
   for (const cpu::Isa isa : cpu::SupportedIsas()) {
+    if (isa == cpu::Isa::kAvx2Vnni || isa == cpu::Isa::kAvx512Vnni) {
+      for (const int threads : {3, 1}) all.push_back({.threads = threads, .precision = Precision::kFast, .isa = isa});
+    }
     for (const int threads : {3, 1}) all.push_back({.threads = threads, .isa = isa});
   }
   return all;
+}
+
+std::vector<std::string> StepNames(Session& session) {
+  std::vector<std::string> names;
+  for (const auto& record : session.profiler().records()) names.push_back(record.name);
+  return names;
 }
 
 // Holds every configuration to `expected`, and returns the steps of the last.
@@ -139,8 +151,9 @@ std::vector<std::string> CheckSessions(const Graph& graph, const std::vector<Ten
   std::vector<std::string> steps;
   for (const SessionOptions& options : Configurations()) {
     const std::string_view device = options.device_api != nullptr ? "the mock device" : "cuda";
-    SCOPED_TRACE(
-        fmt::format("{}, {} threads", options.device == Device::kCuda ? device : NameOf(options.isa), options.threads));
+    const bool fast = options.precision == Precision::kFast;
+    SCOPED_TRACE(fmt::format("{}, {} threads{}", options.device == Device::kCuda ? device : NameOf(options.isa),
+                             options.threads, fast ? ", fast" : ""));
     std::deque<Guarded> buffers;
     std::vector<Tensor> inputs;
     for (const Tensor& feed : feeds) {
@@ -154,11 +167,11 @@ std::vector<std::string> CheckSessions(const Graph& graph, const std::vector<Ten
       std::vector<Tensor> destinations;
       for (const Tensor& output : expected) destinations.push_back(buffers.emplace_back(output).tensor());
       const std::span<const Tensor> results = session.Run(0, inputs, destinations);
-      for (size_t i = 0; i < expected.size(); ++i) ExpectSame(results[i], expected[i], tolerance);
+      for (size_t i = 0; i < expected.size(); ++i)
+        ExpectSame(results[i], expected[i], tolerance + (fast ? kFastTolerance : 0));
     }
     for (const Guarded& buffer : buffers) EXPECT_TRUE(buffer.intact()) << "a guard was overwritten";
-    steps.clear();
-    for (const auto& record : session.profiler().records()) steps.push_back(record.name);
+    steps = StepNames(session);
     if (testing::Test::HasFailure()) break;
   }
   return steps;
@@ -260,6 +273,17 @@ ValueId GraphCase::Add(Op op, std::vector<ValueId> inputs, const TensorType& out
   const ValueId result = graph_.AddValue({{output}});
   graph_.nodes.push_back({std::move(op), std::move(inputs), {result}, fmt::format("node {}", graph_.nodes.size())});
   return result;
+}
+
+Tensor GraphCase::Run(ValueId output, const SessionOptions& options) {
+  graph_.outputs = {output};
+  Session session(std::make_shared<const Model>(Module{.graphs = {graph_}}, "test"), options);
+  session.SetProfiling(true);
+  const Tensor& result = session.Run(0, feeds_, {})[0];
+  steps_ = StepNames(session);
+  Tensor copy = Tensor::Allocate(result);
+  CopyBytes(copy.data, result.data, result.bytes());
+  return copy;
 }
 
 void GraphCase::Check(std::vector<ValueId> outputs, double tolerance) {

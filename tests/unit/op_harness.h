@@ -1,6 +1,7 @@
 // One table-driven harness for all ops. A case runs on the portable kernel, and then on every instruction set of this
 // machine with 1 and 3 threads, on a mock device, and on a GPU where there is one. Those must agree with the portable
-// kernel, integers bit for bit, and must leave the guard bytes around each buffer as they were.
+// kernel, integers bit for bit, and must leave the guard bytes around each buffer as they were. Precision::kFast
+// runs too, with a little more tolerance.
 #pragma once
 
 #include <gtest/gtest.h>
@@ -9,6 +10,7 @@
 #include <vector>
 
 #include "graph/graph.h"
+#include "runtime/options.h"
 
 namespace tl::test {
 
@@ -56,7 +58,9 @@ class GraphCase {
   ValueId Add(Op op, std::vector<ValueId> inputs, const TensorType& output = {});
   void Check(std::vector<ValueId> outputs, double tolerance = 1e-5);
 
-  // The names of the steps that the best instruction set made of the last Check.
+  Tensor Run(ValueId output, const SessionOptions& options);
+
+  // The names of the steps of the last Run, or those that the best instruction set made of the last Check.
   const std::vector<std::string>& steps() const { return steps_; }
 
  private:
