@@ -41,6 +41,13 @@ Recoder::Recoder(Isa isa, const TensorType& type, Encoding to)
 void Recoder::operator()(const std::byte* from, std::byte* to, int64_t count, const DynamicScale* dynamic) const {
   if (from_ == to_) {
     CopyBytes(to, from, count * SizeOf(to_));
+  } else if (from_ == Encoding::kFloat && to_ == Encoding::kInt16) {
+    uint8_t bytes[1024];
+    for (int64_t first = 0; first < count; first += std::ssize(bytes)) {
+      const int64_t part = std::min<int64_t>(std::ssize(bytes), count - first);
+      kernels_->quantize(reinterpret_cast<const float*>(from) + first, *dynamic, bytes, part);
+      kernels_->from_bytes(bytes, 0, dynamic->zero_point, to_, to + 2 * first, part);
+    }
   } else if (from_ == Encoding::kFloat) {
     kernels_->quantize(reinterpret_cast<const float*>(from), *dynamic, reinterpret_cast<uint8_t*>(to), count);
   } else {

@@ -2,6 +2,8 @@
 
 #include <initializer_list>
 
+#include "cpu/ranged_step.h"
+
 namespace tl::cpu {
 
 Step SingleNodeStep(const PlanNode& node, const Context& context) {
@@ -9,7 +11,7 @@ Step SingleNodeStep(const PlanNode& node, const Context& context) {
       AccelerateElementwise, AccelerateReduce,    AccelerateArgReduce,   AccelerateNormalize, AccelerateCopies,
       AccelerateGather,      AcceleratePool,      AccelerateArgmaxPool,  AccelerateUnpool,    AccelerateResize,
       AccelerateFixedDense,  AccelerateRecurrent, AccelerateMatMul,      AccelerateFft,       AccelerateCumulativeSum,
-      AccelerateConv3D,      AccelerateRandom,    AccelerateSpectrogram,
+      AccelerateConv3D,      AccelerateRandom,    AccelerateSpectrogram, AccelerateRanged,
   };
   Step step = PortableStep(node);
   for (const Accelerator accelerate : accelerators) {

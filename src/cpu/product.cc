@@ -98,8 +98,9 @@ Product::Product(Isa isa, const ProductOperands& operands, const Filter& filter,
   if (input == DType::kI16 || (Is8Bit(input) && SuitsInt16(operands, typical, integer_->shape.lanes))) {
     integer_ = &SelectIntegerProductKernels(WithoutDotProducts(isa));
   }
-  const bool has_bytes = integer_->input == Encoding::kUnsigned;
-  const bool integer = input != DType::kF32 || (has_bytes && SuitsDynamicRange(operands, typical));
+  // Without byte dot products, pairs of int16 still beat floats where additions have ports of their own.
+  const bool beats_floats = integer_->input == Encoding::kUnsigned || isa == Isa::kSse2 || isa == Isa::kAvx2;
+  const bool integer = input != DType::kF32 || (beats_floats && SuitsDynamicRange(operands, typical));
   const FloatProductKernels& floats = SelectFloatProductKernels(isa);
   const ProductShape& shape = integer ? integer_->shape : floats.shape;
   multiply_ = integer ? integer_->multiply : floats.multiply;

@@ -57,35 +57,21 @@ struct Interval {
   float width() const { return high - low; }
 };
 
-// (round((bounds(x) - origin) * scale - shift) + offset) * step + base, without the first part unless it `rounds`.
-struct Mapping {
-  bool rounds = true;
-  Clamp bounds;
-  float origin = 0;
-  float scale = 1;
-  float shift = 0;
-  Tie tie = Tie::kAwayFromZero;
-  float offset = 0;
-  float step = 1;
-  float base = 0;
-
-  void Apply(float* __restrict x, int64_t count) const {
-    const Mapping m = *this;
-    if (rounds) {
-      const float away = tie == Tie::kAwayFromZero ? 0.5F : 0;
-      const float up = tie == Tie::kUp ? 0.5F : 0;
-      ForLanes(count, [&](int64_t i) { x[i] = m.bounds(x[i]); });
-      ForLanes(count, [&](int64_t i) {
-        const float exact = (x[i] - m.origin) * m.scale - m.shift;
-        const float whole = std::copysign(0x1p23F, exact);  // A sum this large has no fraction.
-        const float even = (exact + whole) - whole;
-        const float rest = exact - even;
-        x[i] = even + (rest == std::copysign(away, exact) + up ? 2.0F : 0.0F) * rest;
-      });
-    }
-    ForLanes(count, [&](int64_t i) { x[i] = (x[i] + m.offset) * m.step + m.base; });
+void Apply(const LevelMapping m, float* __restrict x, int64_t count) {
+  if (m.rounds) {
+    const float away = m.tie == Tie::kAwayFromZero ? 0.5F : 0;
+    const float up = m.tie == Tie::kUp ? 0.5F : 0;
+    ForLanes(count, [&](int64_t i) { x[i] = m.bounds(x[i]); });
+    ForLanes(count, [&](int64_t i) {
+      const float exact = (x[i] - m.origin) * m.scale - m.shift;
+      const float whole = std::copysign(0x1p23F, exact);  // A sum this large has no fraction.
+      const float even = (exact + whole) - whole;
+      const float rest = exact - even;
+      x[i] = even + (rest == std::copysign(away, exact) + up ? 2.0F : 0.0F) * rest;
+    });
   }
-};
+  ForLanes(count, [&](int64_t i) { x[i] = (x[i] + m.offset) * m.step + m.base; });
+}
 
 void Load(const Tensor& x, int64_t first, int64_t count, float* __restrict to) {
   if (x.dtype == DType::kF32) return CopyBytes(to, x.as<float>() + first, 4 * count);
@@ -111,10 +97,10 @@ AxisSplit SplitAt(const Shape& shape, int64_t axis) {
 }
 
 // From input 0 to output 0, with a mapping for each index along the axis.
-void Map(const RunContext& context, int64_t axis, FunctionRef<Mapping(int64_t)> mapping_at) {
+void Map(const RunContext& context, int64_t axis, FunctionRef<LevelMapping(int64_t)> mapping_at) {
   const Tensor& x = context.input(0);
   const AxisSplit split = SplitAt(x.shape, axis);
-  std::vector<Mapping> mappings;
+  std::vector<LevelMapping> mappings;
   for (int64_t i = 0; i < split.length; ++i) mappings.push_back(mapping_at(i));
   context.environment().pool().ForRanges(x.count(), 16, [&](int64_t begin, int64_t end, int /*thread*/) {
     alignas(kAlignment) float block[kNumberBlock];
@@ -123,7 +109,7 @@ void Map(const RunContext& context, int64_t axis, FunctionRef<Mapping(int64_t)> 
       Load(x, first, count, block);
       for (int64_t at = first, run = first / split.inner; at < first + count; ++run) {
         const int64_t stop = std::min(first + count, (run + 1) * split.inner);
-        mappings[run % split.length].Apply(block + (at - first), stop - at);
+        Apply(mappings[run % split.length], block + (at - first), stop - at);
         at = stop;
       }
       Store(block, count, context.output(), first);
@@ -151,31 +137,30 @@ float SymmetricScale(const Levels& levels, const Interval& range) {
   return std::min(limit(levels.least, range.low), limit(levels.most, range.high));
 }
 
-float RealOf(double level, const Levels& levels, const Interval& range) {
-  if (range.low == range.high) return range.low;
-  const double step = range.width() / levels.steps();
-  const float low = std::round(range.low / static_cast<float>(step)) * static_cast<float>(step);
-  return static_cast<float>(low + (level - levels.least) * step);
+// The real number of each level, as a function.
+auto RealsIn(const Levels& levels, const Interval& range) {
+  const double step = range.low == range.high ? 0 : range.width() / levels.steps();
+  const float low =
+      range.low == range.high ? range.low : std::round(range.low / static_cast<float>(step)) * static_cast<float>(step);
+  return [=, least = levels.least](double level) { return static_cast<float>(low + (level - least) * step); };
 }
 
-double LevelOf(float real, const Levels& levels, const Interval& range) {
-  if (range.low == range.high) return levels.least;
-  const double scale = levels.steps() / range.width();
-  return std::round(real * scale) - std::round(range.low * scale) + levels.least;
+// The level of each real number.
+auto LevelsIn(const Levels& levels, const Interval& range) {
+  const bool is_point = range.low == range.high;
+  const double scale = is_point ? 0 : levels.steps() / range.width();
+  return [=, least = levels.least, low = std::round(range.low * scale)](float real) {
+    return is_point ? least : std::round(real * scale) - low + least;
+  };
 }
 
 int64_t Whole(double x) { return std::isnan(x) ? 0 : static_cast<int64_t>(std::clamp(x, -0x1p61, 0x1p61)); }
 
-// From int32 to uint8, in fixed point with 16 fractional bits.
-void Shrink(const RunContext& context, const Interval& from, const Interval& to) {
-  const double scale = to.width() == 0 ? 0 : 255.0 / to.width();
-  const int64_t factor = Whole(0x1p16 * scale * from.width());
-  const int64_t offset = Whole((from.low + from.high) / 2 * static_cast<float>(scale) * 0x1p16F) -
-                         Whole(std::round(0x1p16 * scale * to.low)) + 0x8000;
+void Shrink(const RunContext& context, const ChangeRange::Shrinking& by) {
   const auto range = [&](int64_t begin, int64_t end, int /*thread*/) {
     const int32_t* x = context.input(0).as<int32_t>();
     uint8_t* y = context.output().as<uint8_t>();
-    std::transform(x + begin, x + end, y + begin, [factor, offset](int64_t level) {
+    std::transform(x + begin, x + end, y + begin, [factor = by.factor, offset = by.offset](int64_t level) {
       return static_cast<uint8_t>(std::clamp<int64_t>(((Times(level, factor) >> 32) + offset) >> 16, 0, 255));
     });
   };
@@ -198,31 +183,33 @@ void QuantizeToRange::Infer(InferContext& context) const {
   for (const int i : {1, 2}) context.SetOutput(i, DType::kF32, scheme.axis < 0 ? Shape() : Shape{count});
 }
 
-void QuantizeToRange::Run(RunContext& context) const {
+LevelMapping QuantizeToRange::MappingAt(const RunContext& context, int64_t channel) const {
   const Levels levels = Levels::Of(context.output().dtype);
   const auto least = static_cast<float>(levels.least);
-  Map(context, scheme.axis, [&](int64_t channel) {
-    const Interval given = Interval::At(context, 1, channel).Checked();
-    const float margin = std::max({1.0F, std::abs(given.low), std::abs(given.high)}) * least_width;
-    Interval range{std::min(0.0F, given.low), 0};
-    range.high = std::max({0.0F, given.high, range.low + margin});
-    Mapping mapping{.scale = range.width() == 0 ? 0 : static_cast<float>(levels.steps() / range.width())};
-    if (scheme.kind == kSpanning) {
-      mapping.origin = range.low;
-      mapping.shift = -least;
-    } else if (scheme.kind == kShifted) {
-      mapping.offset = least - std::round(range.low * mapping.scale);
-    } else {
-      const Levels used = levels.Narrowed(scheme.narrow);
-      mapping.scale = SymmetricScale(used, range);
-      mapping.tie = tie;
-      range = {static_cast<float>(used.least) / mapping.scale, static_cast<float>(used.most) / mapping.scale};
-    }
-    const float slack = scheme.kind == kShifted ? range.width() : 0;  // Its levels reach beyond the range.
-    mapping.bounds = {range.low - slack, range.high + slack};
-    range.StoreAt(context, 1, channel);
-    return mapping;
-  });
+  const Interval given = Interval::At(context, 1, channel).Checked();
+  const float margin = std::max({1.0F, std::abs(given.low), std::abs(given.high)}) * least_width;
+  Interval range{std::min(0.0F, given.low), 0};
+  range.high = std::max({0.0F, given.high, range.low + margin});
+  LevelMapping mapping{.scale = range.width() == 0 ? 0 : static_cast<float>(levels.steps() / range.width())};
+  if (scheme.kind == kSpanning) {
+    mapping.origin = range.low;
+    mapping.shift = -least;
+  } else if (scheme.kind == kShifted) {
+    mapping.offset = least - std::round(range.low * mapping.scale);
+  } else {
+    const Levels used = levels.Narrowed(scheme.narrow);
+    mapping.scale = SymmetricScale(used, range);
+    mapping.tie = tie;
+    range = {static_cast<float>(used.least) / mapping.scale, static_cast<float>(used.most) / mapping.scale};
+  }
+  const float slack = scheme.kind == kShifted ? range.width() : 0;  // Its levels reach beyond the range.
+  mapping.bounds = {range.low - slack, range.high + slack};
+  range.StoreAt(context, 1, channel);
+  return mapping;
+}
+
+void QuantizeToRange::Run(RunContext& context) const {
+  Map(context, scheme.axis, [&](int64_t channel) { return MappingAt(context, channel); });
 }
 
 void DequantizeFromRange::Infer(InferContext& context) const {
@@ -232,24 +219,26 @@ void DequantizeFromRange::Infer(InferContext& context) const {
   context.SetOutput(0, DType::kF32, context.input(0).shape);
 }
 
-void DequantizeFromRange::Run(RunContext& context) const {
+LevelMapping DequantizeFromRange::MappingAt(const RunContext& context, int64_t channel) const {
   const Levels levels = Levels::Of(context.input(0).dtype);
   const auto least = static_cast<float>(levels.least);
-  Map(context, scheme.axis, [&](int64_t channel) {
-    const Interval range = Interval::At(context, 1, channel);
-    Mapping mapping{.rounds = false, .step = static_cast<float>(range.width() / levels.steps())};
-    if (scheme.kind == kSpanning) {
-      mapping.offset = -least;
-      mapping.base = range.low;
-    } else if (scheme.kind == kShifted) {
-      const float low = mapping.step == 0 ? range.low : std::round(range.low / mapping.step) * mapping.step;
-      mapping.base = low - least * mapping.step;
-    } else {
-      mapping.step = range.high / static_cast<float>(levels.most);
-      if (least < 0) mapping.step = std::max(mapping.step, range.low / (scheme.narrow ? least + 1 : least));
-    }
-    return mapping;
-  });
+  const Interval range = Interval::At(context, 1, channel);
+  LevelMapping mapping{.rounds = false, .step = static_cast<float>(range.width() / levels.steps())};
+  if (scheme.kind == kSpanning) {
+    mapping.offset = -least;
+    mapping.base = range.low;
+  } else if (scheme.kind == kShifted) {
+    const float low = mapping.step == 0 ? range.low : std::round(range.low / mapping.step) * mapping.step;
+    mapping.base = low - least * mapping.step;
+  } else {
+    mapping.step = range.high / static_cast<float>(levels.most);
+    if (least < 0) mapping.step = std::max(mapping.step, range.low / (scheme.narrow ? least + 1 : least));
+  }
+  return mapping;
+}
+
+void DequantizeFromRange::Run(RunContext& context) const {
+  Map(context, scheme.axis, [&](int64_t channel) { return MappingAt(context, channel); });
 }
 
 void ChangeRange::Infer(InferContext& context) const {
@@ -259,16 +248,27 @@ void ChangeRange::Infer(InferContext& context) const {
   context.SetOutput(0, context.output().dtype, context.input(0).shape);
 }
 
+ChangeRange::Shrinking ChangeRange::ShrinkingOf(const RunContext& context) {
+  const Interval from = Interval::At(context, 1);
+  const Interval to = Interval::At(context, 3).Checked();
+  const double scale = to.width() == 0 ? 0 : 255.0 / to.width();
+  return {Whole(0x1p16 * scale * from.width()),
+          Whole((from.low + from.high) / 2 * static_cast<float>(scale) * 0x1p16F) -
+              Whole(std::round(0x1p16 * scale * to.low)) + 0x8000};
+}
+
 void ChangeRange::Run(RunContext& context) const {
   const Tensor& x = context.input(0);
   const Tensor& y = context.output();
   const Interval from = Interval::At(context, 1);
   const Interval to = Interval::At(context, 3).Checked();
-  if (x.dtype == DType::kI32 && y.dtype == DType::kU8) return Shrink(context, from, to);
+  if (x.dtype == DType::kI32 && y.dtype == DType::kU8) return Shrink(context, ShrinkingOf(context));
   if (x.dtype == y.dtype && from.low == to.low && from.high == to.high) return CopyBytes(y.data, x.data, y.bytes());
   const Levels old_levels = Levels::Of(x.dtype);
   const Levels new_levels = Levels::Of(y.dtype);
-  const auto change = [&](double level) { return LevelOf(RealOf(level, old_levels, from), new_levels, to); };
+  const auto change = [real_of = RealsIn(old_levels, from), level_of = LevelsIn(new_levels, to)](double level) {
+    return level_of(real_of(level));
+  };
   double block[kNumberBlock];
   if (x.dtype == DType::kU8 && (y.dtype == DType::kU8 || y.dtype == DType::kI32) && x.count() > 256) {
     int32_t table[256];
@@ -298,7 +298,7 @@ void RealOfLevel::Infer(InferContext& context) const {
 void RealOfLevel::Run(RunContext& context) const {
   const Tensor& level = context.input(0);
   *context.output().as<float>() =
-      RealOf(static_cast<double>(level.IntegerAt(0)), Levels::Of(level.dtype), Interval::At(context, 1));
+      RealsIn(Levels::Of(level.dtype), Interval::At(context, 1))(static_cast<double>(level.IntegerAt(0)));
 }
 
 void LevelInRange::Infer(InferContext& context) const {
@@ -310,7 +310,7 @@ void LevelInRange::Infer(InferContext& context) const {
 
 void LevelInRange::Run(RunContext& context) const {
   *context.output().as<float>() =
-      static_cast<float>(LevelOf(real, Levels::Of(stored), Interval::At(context, 0).Checked()));
+      static_cast<float>(LevelsIn(Levels::Of(stored), Interval::At(context, 0).Checked())(real));
 }
 
 void RoundInRange::Infer(InferContext& context) const {
@@ -327,11 +327,11 @@ void RoundInRange::Run(RunContext& context) const {
   const auto most = static_cast<float>(levels.most);
   Map(context, context.input(1).count() == 1 ? -1 : context.input(0).rank() - 1, [&](int64_t channel) {
     const Interval range = Interval::At(context, 1, channel);
-    if (range.low == 0 && range.high == 0) return Mapping{.bounds = {0, 0}};
+    if (range.low == 0 && range.high == 0) return LevelMapping{.bounds = {0, 0}};
     const float step = range.width() / (most - least);
     const float zero = std::round(std::clamp(least - range.low / step, least, most));
     const Clamp bounds{(least - zero) * step, (most - zero) * step};
-    return Mapping{true, bounds, bounds.low, (most - least) / range.width(), zero - least, Tie::kUp, 0, step};
+    return LevelMapping{true, bounds, bounds.low, (most - least) / range.width(), zero - least, Tie::kUp, 0, step};
   });
 }
 
@@ -353,7 +353,7 @@ void RoundSymmetrically::Run(RunContext& context) const {
     Interval range = context.has_input(2) ? Interval::At(context, 2, channel).Checked() : Interval{FLT_MAX, -FLT_MAX};
     for (int64_t outer = 0; !context.has_input(2) && outer < split.outer; ++outer)
       Widen(x.as<float>() + (outer * split.length + channel) * split.inner, split.inner, range);
-    Mapping mapping{.scale = SymmetricScale(levels, range), .tie = tie};
+    LevelMapping mapping{.scale = SymmetricScale(levels, range), .tie = tie};
     const bool low_decides = mapping.scale < SymmetricScale(levels, {0, range.high});
     mapping.step =
         low_decides ? range.low / static_cast<float>(levels.least) : range.high / static_cast<float>(levels.most);

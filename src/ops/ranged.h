@@ -3,6 +3,7 @@
 #pragma once
 
 #include "graph/op.h"
+#include "ops/clamp.h"
 
 namespace tl {
 
@@ -20,6 +21,19 @@ struct LevelScheme {
   int64_t axis = -1;
 };
 
+// (round((bounds(x) - origin) * scale - shift) + offset) * step + base, without the first part unless it `rounds`.
+struct LevelMapping {
+  bool rounds = true;
+  Clamp bounds;
+  float origin = 0;
+  float scale = 1;
+  float shift = 0;
+  Tie tie = Tie::kAwayFromZero;
+  float offset = 0;
+  float step = 1;
+  float base = 0;
+};
+
 // Inputs: float32 x and a range. Outputs: the levels, and the range that was used, which holds 0.
 struct QuantizeToRange {
   static constexpr std::string_view kName = "QuantizeToRange";
@@ -28,6 +42,7 @@ struct QuantizeToRange {
   Tie tie = Tie::kAwayFromZero;  // Of kSymmetric.
   float least_width = 0;         // Of the range, relative to its larger end or to 1.
 
+  LevelMapping MappingAt(const RunContext& context, int64_t channel) const;  // Also writes the range.
   void Infer(InferContext& context) const;
   void Run(RunContext& context) const;
 };
@@ -38,6 +53,7 @@ struct DequantizeFromRange {
 
   LevelScheme scheme;
 
+  LevelMapping MappingAt(const RunContext& context, int64_t channel) const;
   void Infer(InferContext& context) const;
   void Run(RunContext& context) const;
 };
@@ -48,6 +64,13 @@ struct DequantizeFromRange {
 struct ChangeRange {
   static constexpr std::string_view kName = "ChangeRange";
 
+  // From int32 to uint8, in fixed point: ((level * factor >> 32) + offset) >> 16, where the product wraps.
+  struct Shrinking {
+    int64_t factor;
+    int64_t offset;
+  };
+
+  static Shrinking ShrinkingOf(const RunContext& context);
   void Infer(InferContext& context) const;
   void Run(RunContext& context) const;
 };

@@ -9,6 +9,7 @@
 #include "cpu/span_kernels.h"
 #include "cpu/weight_cache.h"
 #include "op_harness.h"
+#include "ops/ranged.h"
 
 namespace tl::test {
 namespace {
@@ -248,6 +249,29 @@ void CheckPointwise(const Binary& op, int operand, DType dtype, const Shape& sha
       pointwise.apply(data.as<char>() + offset, second, data.as<char>() + offset, std::min(pixels, shape[0] - pixel));
     }
     EXPECT_EQ(std::memcmp(data.data, y.data, y.bytes()), 0) << NameOf(isa);
+  }
+}
+
+TEST(Ranged, MatchesThePortableKernels) {
+  const auto end = [](double real) { return Constant(Floats({}, {real})); };
+  for (int i = 0; i < 27; ++i) {
+    const Shape shape{RandomInt(1, 300)};
+    const LevelScheme scheme{static_cast<LevelScheme::Kind>(i % 3)};
+    const double low = -0.5 * static_cast<double>(RandomInt(0, 255));
+    std::vector<double> quarters(shape[0]);  // Steps of a half make ties of the odd ones.
+    for (double& x : quarters) x = static_cast<double>(RandomInt(-600, 600)) / 4;
+    quarters[0] = std::numeric_limits<double>::quiet_NaN();
+    CheckOp({"quantize",
+             QuantizeToRange{scheme, static_cast<Tie>(i / 3 % 3)},
+             {Floats(shape, quarters), end(low), end(low + 127.5)},
+             {Like(kU8), Like(kF32), Like(kF32)}});
+    CheckOp({"dequantize", DequantizeFromRange{scheme}, {Random(kU8, shape), end(low), end(3)}, {Like(kF32)}});
+    const double wide = std::ldexp(1.37, i - 3);
+    const double most = std::min(2e9, 4e9 / wide);
+    CheckOp({"shrink",
+             ChangeRange{},
+             {Random(kI32, shape, -most, most), end(-wide), end(wide), end(low / 50), end(1.5)},
+             {Like(kU8)}});
   }
 }
 

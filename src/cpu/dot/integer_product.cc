@@ -55,9 +55,8 @@ struct IntegerArithmetic {
   static HWY_INLINE void End(const PanelTask& task, ptrdiff_t pixel, ptrdiff_t count, T& tile,
                              std::byte* const* outputs) {
     if (task.finish.sums) return StoreSums(task, count, tile, outputs);
-    if constexpr (kInput == Encoding::kUnsigned) {
-      if (!task.finish.quantized) return Dequantize(task, pixel, count, tile, outputs);
-    } else {
+    if (!task.finish.quantized) return Dequantize(task, pixel, count, tile, outputs);
+    if constexpr (kInput == Encoding::kInt16) {
       if (task.finish.wide) return RequantizeWide(task, count, tile, outputs);
     }
     if (task.finish.encoding == Encoding::kInt16) return Requantize<Encoding::kInt16>(task, tile, outputs);
@@ -134,7 +133,8 @@ struct IntegerArithmetic {
       const FloatVector input_scale = hn::Set(FloatTag(), input.scale);
       TL_UNROLL
       for (int v = 0; v < T::kVectors; ++v) {
-        const IntVector sum = hn::NegMulAdd(zero_point, LoadFrom(Tag(), T::Header(task, 0, v)), tile.sums[i][v]);
+        IntVector sum = tile.sums[i][v];
+        if (kInput == Encoding::kUnsigned) sum = hn::NegMulAdd(zero_point, LoadFrom(Tag(), T::Header(task, 0, v)), sum);
         const FloatVector scale = hn::Mul(input_scale, LoadFrom(FloatTag(), T::Header(task, 1, v)));
         const FloatVector real =
             hn::MulAdd(hn::ConvertTo(FloatTag(), sum), scale, LoadFrom(FloatTag(), T::Header(task, 2, v)));

@@ -55,22 +55,25 @@ void MixFloats(const float* a, const float* b, float weight, float* y, int64_t c
   ForEachVector(count, [=](auto d, int64_t at) HWY_ATTR { hn::StoreU(Mix(d, a + at, b + at, weight), d, y + at); });
 }
 
+template <class D>
+HWY_INLINE auto MixAndRound(D d, const float* a, const float* b, float weight) {
+  return hn::ConvertInRangeTo(hn::Rebind<int32_t, D>(), hn::Add(Mix(d, a, b, weight), hn::Set(d, 0.5F)));
+}
+
 HWY_FLATTEN void MixBytes(const float* a, const float* b, float weight, uint8_t* y, int64_t count, uint8_t flip) {
-  const auto rounded = [=](auto d, int64_t at) HWY_ATTR {
-    return hn::ConvertInRangeTo(hn::Rebind<int32_t, decltype(d)>(),
-                                hn::Add(Mix(d, a + at, b + at, weight), hn::Set(d, 0.5F)));
-  };
   const hn::Repartition<uint8_t, Floats> bytes;
   const hn::Repartition<int16_t, Floats> halves;
   const auto lanes = static_cast<int64_t>(hn::Lanes(Floats()));
   if (count < 4 * lanes) {
     const hn::CappedTag<float, 1> one;
-    for (int64_t at = 0; at < count; ++at) y[at] = static_cast<uint8_t>(hn::GetLane(rounded(one, at)) ^ flip);
+    for (int64_t at = 0; at < count; ++at)
+      y[at] = static_cast<uint8_t>(hn::GetLane(MixAndRound(one, a + at, b + at, weight)) ^ flip);
     return;
   }
   Cover(count, 4 * lanes, [=](int64_t at) HWY_ATTR {
     const auto pair = [&](int64_t from) HWY_ATTR {
-      return hn::OrderedDemote2To(halves, rounded(Floats(), from), rounded(Floats(), from + lanes));
+      return hn::OrderedDemote2To(halves, MixAndRound(Floats(), a + from, b + from, weight),
+                                  MixAndRound(Floats(), a + from + lanes, b + from + lanes, weight));
     };
     hn::StoreU(hn::Xor(hn::OrderedDemote2To(bytes, pair(at), pair(at + 2 * lanes)), hn::Set(bytes, flip)), bytes,
                y + at);
