@@ -191,6 +191,17 @@ TEST_P(Layers, Dense) {
   }
 }
 
+TEST_P(Layers, DenseOfFewLongRows) {
+  for (int i = 0; i < 8; ++i) {
+    const Shape weights{2 + i % 3, RandomInt(256, 900)};
+    CheckOp({.name = fmt::format("{}", weights),
+             .op = Dense{},
+             .inputs = {Input({1 + i / 6 * 4, weights[1]}), Constant(Weights(weights, 0)), Bias(weights[0])},
+             .outputs = {Output()},
+             .tolerance = tolerance()});
+  }
+}
+
 TEST_P(Layers, MatMul) {
   for (int i = 0; i < 32; ++i) {
     const MatMul op{.transpose_a = i % 2 == 1, .transpose_b = i % 4 >= 2};

@@ -57,18 +57,23 @@ class ProductLayer final : public Layer {
   }
 
   WholeLayer Whole(Encoding output_encoding) const override {
-    if (parts_.size() != 1 || output->count() != output_shape.channels) return {};
-    const PackedPart& part = parts_[0];
-    if (part.rows.first_input != 0 || part.columns.first_input != 0) return {};
-    PanelTask task;
-    task.count = 1;
-    task.taps.row_stride = part.rows.dilation * input_shape.row_size() * SizeOf(encoding);
-    task.taps.column_stride = part.columns.dilation * input_shape.channels * SizeOf(encoding);
-    task.finish = finishing_.In(output_encoding);
-    task.any_order = !strict_;
-    std::vector<PanelTask> panels = part.product.PanelsOfOnePixel(task, part.packed.get());
-    if (panels.empty()) return {};
-    return [panels = std::move(panels), kernel = part.product.kernel(), size = SizeOf(output_encoding),
+    if (output->count() != output_shape.channels) return {};
+    std::vector<PanelTask> panels;
+    for (const PackedPart& part : parts_) {
+      if (part.rows.first_input != 0 || part.columns.first_input != 0 || part.first_input_channel != 0 ||
+          part.rows.output_step * part.columns.output_step != 1)
+        return {};
+      PanelTask task;
+      task.count = 1;
+      task.taps.row_stride = part.rows.dilation * input_shape.row_size() * SizeOf(encoding);
+      task.taps.column_stride = part.columns.dilation * input_shape.channels * SizeOf(encoding);
+      task.finish = finishing_.In(output_encoding);
+      task.any_order = !strict_;
+      const std::vector<PanelTask> own = part.product.PanelsOfOnePixel(task, part.packed.get());
+      if (own.empty()) return {};
+      panels.insert(panels.end(), own.begin(), own.end());
+    }
+    return [panels = std::move(panels), kernel = parts_[0].product.kernel(), size = SizeOf(output_encoding),
             residual = residual_](std::byte* x, std::byte* y, const DynamicScale* scales) mutable {
       ptrdiff_t channel = 0;
       for (PanelTask& panel : panels) {
@@ -156,13 +161,31 @@ std::shared_ptr<ProductLayer> MakeTransposedConv(const PlanNode& node, const Tra
   return layer;
 }
 
+// A few long rows of weights fill the lanes better one by one, as dot products.
+std::vector<ConvPart> PartsOfDense(const ProductOperands& operands, const Filter& filter, const Context& context) {
+  const int64_t channels = filter.channels.size;
+  if (channels > 4 || filter.depth.size < 256 || context.strict_products) return {ConvPart{operands, filter}};
+  std::vector<ConvPart> parts(static_cast<size_t>(channels), {operands, filter});
+  for (int64_t channel = 0; channel < channels; ++channel) {
+    Filter& one = parts[channel].filter;
+    one.channels.size = 1;
+    one.first = channel * filter.channels.stride;
+    one.first_channel = channel;
+  }
+  const auto cost = [&](const Filter& each) { return Product(context.isa, operands, each).cost(); };
+  // One pixel leaves a panel waiting for its weights and its chain of sums, at about a third of its usual rate.
+  const double slowness = operands.output->count() == channels ? 3 : 1;
+  if (static_cast<double>(channels) * cost(parts[0].filter) < slowness * cost(filter)) return parts;
+  return {ConvPart{operands, filter}};
+}
+
 std::shared_ptr<ProductLayer> MakeDense(const PlanNode& node, const ProductOperands& operands, const Clamp& clamp,
                                         bool weights_by_channel, const Context& context) {
   const int64_t channels = operands.output->shape.back();
   const int64_t depth = operands.weights->count() / channels;
   const Filter filter = weights_by_channel ? Filter{.channels = {channels, depth}, .depth = {depth, 1}}
                                            : Filter{.channels = {channels, 1}, .depth = {depth, channels}};
-  auto layer = std::make_shared<ProductLayer>(node, clamp, std::vector{ConvPart{operands, filter}}, context);
+  auto layer = std::make_shared<ProductLayer>(node, clamp, PartsOfDense(operands, filter, context), context);
   layer->operations = 2 * depth * operands.output->count();
   layer->output_shape = {1, operands.output->count() / channels, 1, channels};
   layer->input_shape = {1, layer->output_shape.height, 1, depth};
