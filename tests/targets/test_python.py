@@ -64,7 +64,7 @@ def test_the_linux_wheel_runs_each_format(scores):
 def test_the_windows_wheel_runs_each_format(scores):
     home = ROOT / ".deps/toolchains/python-win64"
     # NumPy needs Microsoft's C library in place of Wine's.
-    wine = {"WINEDLLOVERRIDES": "ucrtbase=n", "WINEPATH": f"Z:{home};Z:{home}/Library/bin"}
+    wine = {"WINEDLLOVERRIDES": "ucrtbase=n,b", "WINEPATH": f"Z:{home};Z:{home}/Library/bin"}
     run(home / "python.exe", "-m", "venv", "--without-pip", "--system-site-packages", "clean", **wine)
 
     def python(*words):
