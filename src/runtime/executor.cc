@@ -9,6 +9,9 @@ namespace {
 constexpr size_t kMaxBranches = 16;
 constexpr size_t kMaxSpareStages = 1024;
 
+constexpr int64_t kLeastPlannedElements = 4096;
+constexpr int64_t kMostSettings = int64_t{2} * kMaxRank;
+
 constexpr int64_t kMostSpareBytes = 16 << 20;
 
 void CheckRoom(const Tensor& destination, const TensorType& result, const Value& declared) {
@@ -22,6 +25,29 @@ void Point(Tensor& to, const Tensor& from) {
   to.data = from.data;
   to.on_device = from.on_device;
 }
+
+// While it lives, some slots are constants, with copies of their elements.
+class Pins {
+ public:
+  Pins() = default;
+  Pins(const Pins&) = delete;
+  Pins& operator=(const Pins&) = delete;
+  ~Pins() {
+    for (const auto& [slot, variable] : pinned_) {
+      static_cast<Tensor&>(*slot) = variable;
+      slot->constant = false;
+    }
+  }
+
+  void Add(Slot& slot) {
+    pinned_.emplace_back(&slot, slot);
+    static_cast<Tensor&>(slot) = slot.Clone();
+    slot.constant = true;
+  }
+
+ private:
+  std::vector<std::pair<Slot*, Tensor>> pinned_;
+};
 
 }  // namespace
 
@@ -72,16 +98,15 @@ std::span<const Tensor> Executor::Run(std::span<const Tensor> inputs, std::span<
     if (stage.end == graph_.nodes.size()) break;
 
     const Node& node = graph_.nodes[stage.end];
-    const auto run = [&](float* = nullptr) { WithContext(node.label, [&] { RunDynamicNode(node); }); };
-    if (profiler == nullptr) {
-      run();
+    if (const Stage* ending = PlanEnding(*branch)) {
+      Bind(*ending);
+      RunSteps(*ending, profiler);
     } else {
-      profiler->Time({.name = std::string(node.op.name()), .source = &node},
-                     node.outputs.empty() ? nullptr : &slots_[node.outputs[0]], run);
+      RunDynamicNode(node, profiler);
     }
     key_.clear();
     for (const ValueId id : node.outputs) AddToKey(slots_[id]);
-    branch = &Follow(branch->next, stage.end + 1);
+    branch = &Follow(branch->next, stage.end + 1, graph_.nodes.size());
   }
   retired_.clear();
   Deliver(destinations);
@@ -108,7 +133,7 @@ Executor::Branch& Executor::Begin(std::span<const Tensor> inputs, std::span<cons
     slots_[graph_.outputs[i]].destination = bound ? &destinations[i] : nullptr;
     key_.push_back(bound && destinations[i].on_device ? 1 : 0);
   }
-  return Follow(roots_, 0);
+  return Follow(roots_, 0, graph_.nodes.size());
 }
 
 void Executor::AddToKey(const Tensor& tensor) {
@@ -116,14 +141,14 @@ void Executor::AddToKey(const Tensor& tensor) {
   key_.push_back(tensor.on_device ? -2 : -1);
 }
 
-Executor::Branch& Executor::Follow(std::list<Branch>& branches, size_t first_node) {
+Executor::Branch& Executor::Follow(std::list<Branch>& branches, size_t first_node, size_t last_node) {
   const auto found = std::ranges::find(branches, key_, &Branch::key);
   if (found != branches.end()) {
     branches.splice(branches.begin(), branches, found);
   } else {
     std::list<Branch> planned(1);
     planned.front().key = key_;
-    planned.front().stage = PlanStage(graph_, first_node, slots_, backend_);
+    planned.front().stage = PlanStage(graph_, first_node, last_node, slots_, backend_);
     branches.splice(branches.begin(), planned);
     if (branches.size() > kMaxBranches) branches.pop_back();
     ++stages_planned_;
@@ -176,12 +201,63 @@ void Executor::RunSteps(const Stage& stage, Profiler* profiler) {
   }
 }
 
-void Executor::RunDynamicNode(const Node& node) {
-  environment_.CheckCancelled();
+// A large node whose shapes follow from a few integers, such as a resize in a loop, is worth a plan with those as
+// constants: that gives it the fast kernels.
+const Stage* Executor::PlanEnding(Branch& branch) {
+  const size_t index = branch.stage->end;
+  const Node& node = graph_.nodes[index];
+  const auto is_large = [&](ValueId id) { return id != kNoValue && slots_[id].count() >= kLeastPlannedElements; };
+  const auto is_on_device = [&](ValueId id) { return id != kNoValue && slots_[id].on_device; };
+  const OpTraits& traits = node.op.traits();
+  if (traits.stateful || traits.view || std::ranges::none_of(node.inputs, is_large) ||
+      std::ranges::any_of(node.inputs, is_on_device)) {
+    return nullptr;
+  }
+  std::vector<Tensor> none;
+  GatherOperands(node, none);
+  const bool is_static = WithContext(node.label, [&] { return node.op.Infer(node_inputs_, node_outputs_); });
+  if (!is_static || std::ranges::none_of(node.outputs, is_large)) return nullptr;
+
+  const auto is_setting = [&](ValueId id) {
+    if (id == kNoValue || slots_[id].constant || slots_[id].count() > kMostSettings) return false;
+    return slots_[id].dtype == DType::kI32 || slots_[id].dtype == DType::kI64;
+  };
+  key_.clear();
+  for (const ValueId id : node.inputs) {
+    for (int64_t i = 0; is_setting(id) && i < slots_[id].count(); ++i) key_.push_back(slots_[id].IntegerAt(i));
+  }
+  if (std::ranges::find(branch.ending, key_, &Branch::key) == branch.ending.end()) {
+    Pins pins;
+    for (const ValueId id : node.inputs) {
+      if (is_setting(id)) pins.Add(slots_[id]);
+    }
+    Follow(branch.ending, index, index + 1);
+  }
+  const Stage& stage = *Follow(branch.ending, index, index + 1).stage;
+  // What follows was planned with all these outputs as variables.
+  const auto is_variable = [](const Stage::Link& link) { return !link.value->constant; };
+  return stage.end > index && std::ranges::count_if(stage.exports, is_variable) == std::ssize(node.outputs) ? &stage
+                                                                                                            : nullptr;
+}
+
+void Executor::RunDynamicNode(const Node& node, Profiler* profiler) {
+  const auto run = [&](float* = nullptr) {
+    WithContext(node.label, [&] {
+      environment_.CheckCancelled();
+      std::vector<Tensor> downloads;
+      GatherOperands(node, downloads);
+      node.op.Evaluate(node_inputs_, node_outputs_, node_buffers_, environment_);
+    });
+  };
+  if (profiler == nullptr) return run();
+  profiler->Time({.name = std::string(node.op.name()), .source = &node},
+                 node.outputs.empty() ? nullptr : &slots_[node.outputs[0]], run);
+}
+
+void Executor::GatherOperands(const Node& node, std::vector<Tensor>& downloads) {
   node_inputs_.clear();
   node_outputs_.clear();
   node_buffers_.clear();
-  std::vector<Tensor> downloads;
   for (const ValueId id : node.inputs) {
     const Tensor* input = id == kNoValue ? nullptr : &slots_[id];
     if (input != nullptr && input->on_device) {
@@ -196,7 +272,6 @@ void Executor::RunDynamicNode(const Node& node) {
     node_outputs_.push_back(&slots_[id]);
     node_buffers_.push_back(&slots_[id].buffer);
   }
-  node.op.Evaluate(node_inputs_, node_outputs_, node_buffers_, environment_);
 }
 
 void Executor::Deliver(std::span<const Tensor> destinations) {

@@ -32,15 +32,18 @@ class Executor {
 
     std::vector<int64_t> key;  // The shapes of the values that were made just before the stage.
     std::unique_ptr<Stage> stage;
-    std::list<Branch> next;  // The most recently used first.
+    std::list<Branch> next;    // The most recently used first.
+    std::list<Branch> ending;  // Plans of the one node that ends the stage, keyed by the numbers that shape it.
   };
 
   Branch& Begin(std::span<const Tensor> inputs, std::span<const Tensor> destinations);
   void AddToKey(const Tensor& tensor);
-  Branch& Follow(std::list<Branch>& branches, size_t first_node);
+  Branch& Follow(std::list<Branch>& branches, size_t first_node, size_t last_node);
   void Bind(const Stage& stage);
   void RunSteps(const Stage& stage, Profiler* profiler);
-  void RunDynamicNode(const Node& node);
+  const Stage* PlanEnding(Branch& branch);
+  void RunDynamicNode(const Node& node, Profiler* profiler);
+  void GatherOperands(const Node& node, std::vector<Tensor>& downloads);
   void Deliver(std::span<const Tensor> destinations);
 
   const Graph& graph_;

@@ -16,8 +16,8 @@ class Specializer {
   Specializer(const Graph& graph, const std::vector<Slot>& slots, Stage& stage, std::pmr::memory_resource* memory)
       : graph_(graph), slots_(slots), stage_(stage), values_(memory) {}
 
-  std::vector<PlanNode> Run(size_t first) {
-    for (stage_.end = first; stage_.end < graph_.nodes.size(); ++stage_.end) {
+  std::vector<PlanNode> Run(size_t first, size_t last) {
+    for (stage_.end = first; stage_.end < last; ++stage_.end) {
       const Node& node = graph_.nodes[stage_.end];
       if (!WithContext(node.label, [&] { return Add(node); })) break;
     }
@@ -187,12 +187,13 @@ class MemoryPlanner {
 
 }  // namespace
 
-std::unique_ptr<Stage> PlanStage(const Graph& graph, size_t first, const std::vector<Slot>& slots, Backend& backend) {
+std::unique_ptr<Stage> PlanStage(const Graph& graph, size_t first, size_t last, const std::vector<Slot>& slots,
+                                 Backend& backend) {
   // Some programs bring a new shape to each run, so the tables of a small plan stay off the heap.
   std::byte block[8192];
   std::pmr::monotonic_buffer_resource memory(block, sizeof block);
   auto stage = std::make_unique<Stage>();
-  const std::vector<PlanNode> nodes = Specializer(graph, slots, *stage, &memory).Run(first);
+  const std::vector<PlanNode> nodes = Specializer(graph, slots, *stage, &memory).Run(first, last);
   if (!nodes.empty()) stage->steps = backend.Compile(nodes);
   MemoryPlanner(*stage, &memory).Run();
   return stage;

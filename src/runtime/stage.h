@@ -46,7 +46,9 @@ struct Stage {
   int64_t arena_bytes = 0;
 };
 
-// Plans from node `first` on. `slots` has the types of the values made before, and the elements of the constant ones.
-std::unique_ptr<Stage> PlanStage(const Graph& graph, size_t first, const std::vector<Slot>& slots, Backend& backend);
+// Plans from node `first` on, and not past `last`. `slots` has the types of the values made before, and the elements of
+// the constant ones.
+std::unique_ptr<Stage> PlanStage(const Graph& graph, size_t first, size_t last, const std::vector<Slot>& slots,
+                                 Backend& backend);
 
 }  // namespace tl

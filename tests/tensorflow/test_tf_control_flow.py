@@ -100,6 +100,16 @@ def test_map_and_scan(form):
     check_graph(build, random(F32, [5, 3]), shaped=True)
 
 
+def test_large_nodes_with_computed_shapes(form):
+    def build(x, n):
+        def body(side, total):
+            return side + 1, total + tf.reduce_sum(tf.raw_ops.ResizeBilinear(images=x, size=[side, side]) ** 2)
+
+        return tf.while_loop(lambda side, _: side < n, body, (30, 0.0))
+
+    check_each(build, *([random(F32, [1, 50, 40, 3]), I32(n)] for n in (45, 70, 45)))
+
+
 def test_case(form):
     def build(index, x):
         return tf.switch_case(index, [lambda: x, lambda: x * 2, lambda: x * x])
