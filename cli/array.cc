@@ -87,6 +87,7 @@ Shape DefaultShape(const Tensor& declared) {
 }
 
 std::string Describe(const Tensor& tensor) {
+  if (tensor.has_any_rank() && !tensor.data()) return fmt::format("{} of any shape", tl_type_name(tensor.type()));
   std::string sizes;
   const Shape shape = tensor.shape();
   for (size_t axis = 0; axis < shape.size(); ++axis) {

@@ -142,8 +142,14 @@ void Job::Feed(size_t input, const std::string& path) {
 
 PictureFeeder Job::FeederFor(size_t input) const {
   const bool given = !pixels_.mean.empty() || !pixels_.scale.empty() || !pixels_.deviation.empty();
+  tl_tensor declared = *inputs_[input].get();
+  if (inputs_[input].has_any_rank()) {  // One colour picture of any size.
+    declared.rank = 4;
+    std::ranges::copy(Shape{1, 1, 1, 3}, declared.shape);
+    declared.variable_axes = 0b0110;
+  }
   return WithContext(arguments_.model, [&] {
-    return PictureFeeder(inputs_[input], pixels_,
+    return PictureFeeder(Tensor(declared), pixels_,
                          !given && FollowsMetadata() ? InputNormalization(model_, input) : Normalization());
   });
 }

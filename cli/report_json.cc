@@ -32,9 +32,10 @@ Json TensorJson(const Tensor& tensor) {
 Json DeclaredJson(const Tensor& tensor) {
   Json json = TensorJson(tensor);
   Json& variable = json["variable_axes"] = Json::array();
-  for (size_t axis = 0; axis < TL_MAX_RANK; ++axis) {
+  for (size_t axis = 0; axis < tensor.shape().size(); ++axis) {
     if (tensor.is_variable(axis)) variable.push_back(axis);
   }
+  if (tensor.has_any_rank()) json["shape"] = nullptr;
   return json;
 }
 

@@ -127,6 +127,7 @@ class Tensor {
   tl_type type() const TL_NOEXCEPT { return tensor_.type; }
   Shape shape() const { return Shape(tensor_.shape, tensor_.shape + (tensor_.rank > 0 ? tensor_.rank : 0)); }
   bool is_variable(size_t axis) const TL_NOEXCEPT { return axis < TL_MAX_RANK && (tensor_.variable_axes >> axis & 1u); }
+  bool has_any_rank() const TL_NOEXCEPT { return tensor_.variable_axes == TL_ANY_RANK; }
   float scale() const TL_NOEXCEPT { return tensor_.scale; }
   int32_t zero_point() const TL_NOEXCEPT { return tensor_.zero_point; }
   void* data() const TL_NOEXCEPT { return tensor_.data; }
