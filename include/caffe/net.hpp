@@ -327,12 +327,11 @@ class Net {
     }
   }
 
-  static const char* OnMemory(void* context, int index, void** data, unsigned* writes) {
+  static const char* OnMemory(void* context, int index, void** data) {
     Net& net = *static_cast<Net*>(context);
     try {
       SyncedMemory& memory = *net.blobs_[size_t(index)]->data_;
       *data = memory.Elements();
-      *writes = memory.writes_.load(std::memory_order_relaxed);
       return nullptr;
     } catch (const std::exception& error) {
       return net.Explain(error);

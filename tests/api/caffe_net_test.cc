@@ -71,7 +71,7 @@ TEST(CaffeNet, EveryBlobCanBeReadAfterTheInputHasChanged) {
   for (size_t i = 0; i < expected.size(); ++i) EXPECT_EQ(ValuesOf(*net.blobs()[i]), expected[i]) << i;
 }
 
-TEST(CaffeNet, ALateFirstReadIsRightOrRefused) {
+TEST(CaffeNet, ALateFirstReadSeesTheInputAsItWas) {
   Net<float> net(Parsed(kSmallNet));
   Blob<float>& x = *net.input_blobs()[0];
   x.Reshape({500, 2});
@@ -82,7 +82,7 @@ TEST(CaffeNet, ALateFirstReadIsRightOrRefused) {
   }
   EXPECT_EQ(net.blob_by_name("half")->cpu_data()[999], -20.5);
   std::fill_n(held, 1000, 0);
-  ExpectError("\"both\" is read for the first time after \"x\"", [&] { net.blob_by_name("both")->cpu_data(); });
+  EXPECT_EQ(net.blob_by_name("both")->cpu_data()[999], 20.5);
   net.Forward();
   EXPECT_EQ(net.blob_by_name("both")->cpu_data()[999], 0.5);
 }

@@ -45,8 +45,7 @@ typedef struct tl_caffe_host {
   void* context;
   int doubles; /* Otherwise floats. */
   const char* (*resize)(void* context, int blob, const int* shape, int rank);
-  /* `writes` changes whenever the program may have written to the blob by a new pointer. */
-  const char* (*memory)(void* context, int blob, void** data, unsigned* writes);
+  const char* (*memory)(void* context, int blob, void** data);
 } tl_caffe_host;
 
 typedef struct tl_caffe_indices {

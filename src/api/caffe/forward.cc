@@ -6,9 +6,6 @@
 namespace tl::caffe {
 namespace {
 
-// These runs copy their inputs. By then a program has shown which blobs it reads, and later runs copy nothing.
-constexpr uint64_t kCarefulRuns = 16;
-
 // Who reads this many blobs that a run did not keep is likely to read them all.
 constexpr int kMostRecomputations = 3;
 
@@ -29,17 +26,16 @@ void AddNew(const std::vector<int>& items, std::vector<int>& list) {
 
 // ---- The host's memory ----
 
-void* Network::Memory(int blob, unsigned* writes) const {
+void* Network::Memory(int blob) const {
   void* data = nullptr;
-  unsigned unwanted = 0;
-  if (const char* cause = host_.memory(host_.context, blob, &data, writes != nullptr ? writes : &unwanted)) {
+  if (const char* cause = host_.memory(host_.context, blob, &data)) {
     Invalid("blob \"{}\": {}", net_.blobs[blob].name, cause);
   }
   return data;
 }
 
-float* Network::Floats(int blob, unsigned* writes) {
-  void* data = Memory(blob, writes);
+float* Network::Floats(int blob) {
+  void* data = Memory(blob);
   if (host_.doubles == 0) return static_cast<float*>(data);
   BlobState& state = blobs_[blob];
   state.floats.assign(static_cast<double*>(data), static_cast<double*>(data) + state.shown->count());
@@ -127,11 +123,9 @@ Network::Pass& Network::Prepare(LayerRange range, bool gpu) {
 void Network::Run(Pass& pass) {
   for (const int blob : pass.feeds) Refresh(blob);
   pass.ran_at = 0;
-  const bool careful = pass.runs++ < kCarefulRuns;
   for (size_t i = 0; i < pass.feeds.size(); ++i) {
-    unsigned writes = 0;
-    pass.inputs[i].data = Floats(pass.feeds[i], &writes);
-    pass.mementos[i].Take(pass.inputs[i], writes, careful || Contains(pass.fetches, pass.feeds[i]));
+    pass.inputs[i].data = Floats(pass.feeds[i]);
+    pass.mementos[i].Assign(pass.inputs[i]);
   }
   for (size_t i = 0; i < pass.fetches.size(); ++i) {
     const int blob = pass.fetches[i];
@@ -151,7 +145,7 @@ void Network::Run(Pass& pass) {
   if (was_reshaped) reshaped_at_ = clock_;
 
   for (size_t i = pass.feeds.size(); const int blob : pass.unrepeatable) {
-    pass.mementos[i++].Take({{DType::kF32, *blobs_[blob].shown}, Floats(blob, nullptr)}, 0, true);
+    pass.mementos[i++].Assign({{DType::kF32, *blobs_[blob].shown}, Floats(blob)});
   }
 }
 
@@ -167,7 +161,7 @@ double Network::Forward(LayerRange range, bool gpu) {
   for (const int blob : pass.fetches) {
     const float weight = net_.blobs[blob].loss_weight;
     if (weight == 0) continue;
-    const float* elements = Floats(blob, nullptr);
+    const float* elements = Floats(blob);
     loss += weight * std::accumulate(elements, elements + blobs_[blob].shown->count(), 0.0);
   }
   return loss;
@@ -197,16 +191,7 @@ void Network::Refresh(int blob) {
   std::vector<int> feeds = pass->feeds;
   feeds.insert(feeds.end(), pass->unrepeatable.begin(), pass->unrepeatable.end());
   std::vector<Tensor> inputs;
-  for (size_t i = 0; i < feeds.size(); ++i) {
-    unsigned writes = 0;
-    const Tensor now{{DType::kF32, *blobs_[feeds[i]].shown}, Floats(feeds[i], &writes)};
-    const std::optional<Tensor> input = pass->mementos[i].Recall(now, writes);
-    Require(input.has_value(),
-            "blob \"{}\" is read for the first time after \"{}\" has changed, so its values are lost. Call its "
-            "cpu_data() once before Forward, and each Forward will keep it",
-            net_.blobs[blob].name, net_.blobs[feeds[i]].name);
-    inputs.push_back(*input);
-  }
+  for (const Variable& memento : pass->mementos) inputs.push_back(memento.value());
   const std::unique_ptr<Session> session = pass->engine->NewSession(pass->session->options());
   const std::span<const Tensor> results =
       session->Run(pass->engine->Open(*session, pass->range, feeds, fetches), inputs);

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "api/caffe/engine.h"
-#include "api/caffe/memento.h"
 #include "caffe/detail/c_api.h"
+#include "ops/variable.h"
 
 namespace tl::caffe {
 
@@ -71,9 +71,8 @@ class Network {
     uint64_t shaped_at = 0;
 
     // Of the last run.
-    std::vector<Memento> mementos;  // For `feeds`, and then `unrepeatable`.
+    std::vector<Variable> mementos;  // Copies of `feeds` and then `unrepeatable`, from which any blob can be computed.
     uint64_t ran_at = 0;
-    uint64_t runs = 0;
     int recomputations = 0;
   };
 
@@ -89,8 +88,8 @@ class Network {
   Pass* StaleSince(int blob);
   void Refresh(int blob);
 
-  void* Memory(int blob, unsigned* writes = nullptr) const;
-  float* Floats(int blob, unsigned* writes);
+  void* Memory(int blob) const;
+  float* Floats(int blob);
   void Store(int blob, Session& session, const Tensor& value);
 
   Net net_;
