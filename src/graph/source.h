@@ -15,7 +15,7 @@ struct Request {
   std::vector<std::string> fetches;
   std::vector<std::string> targets;  // Nodes to run for their effects.
 
-  auto operator<=>(const Request&) const = default;
+  auto operator<=>(const Request&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 misreads it.
 };
 
 // From the inputs and outputs that a graph declares.

@@ -23,10 +23,10 @@ class Builder {
   DType dtype(ValueId id) const { return value(id).dtype; }
   const Tensor* constant(ValueId id) const { return value(id).is_constant() ? &value(id) : nullptr; }
 
-  ValueId Constant(Tensor tensor);                      // It must own its elements.
-  ValueId Scalar(DType dtype, double number);           // Of any numeric type, or bool.
-  ValueId Integer(int64_t number);                      // An int64 scalar.
-  ValueId Integers(const std::vector<int64_t>& list);   // An int64 list.
+  ValueId Constant(Tensor tensor);                     // It must own its elements.
+  ValueId Scalar(DType dtype, double number);          // Of any numeric type, or bool.
+  ValueId Integer(int64_t number);                     // An int64 scalar.
+  ValueId Integers(const std::vector<int64_t>& list);  // An int64 list.
 
   // Adds a node with outputs of these element types.
   std::vector<ValueId> Emit(const Op& op, std::vector<ValueId> inputs, const std::vector<DType>& types);
@@ -46,8 +46,8 @@ class Builder {
   ValueId CastTo(DType type, ValueId x);  // Adds nothing if it has that type.
   ValueId Reshaped(ValueId x, const std::vector<int64_t>& shape);
   ValueId Transposed(ValueId x, const std::vector<int64_t>& order);
-  ValueId ShapeOf(ValueId x);                // As int64.
-  ValueId SizeAt(ValueId x, int64_t axis);   // An int64 scalar. A negative axis counts from the end.
+  ValueId ShapeOf(ValueId x);               // As int64.
+  ValueId SizeAt(ValueId x, int64_t axis);  // An int64 scalar. A negative axis counts from the end.
 
   const std::vector<Node>& nodes() const { return graph_.nodes; }
   Graph Finish(std::vector<ValueId> outputs) &&;

@@ -9,9 +9,9 @@
 namespace tl {
 
 struct ImportOptions {
-  std::string weights;             // The path of a Caffe network's weights, or the prefix of a TensorFlow checkpoint.
-  std::vector<std::string> tags;   // Choose among the graphs of a SavedModel.
-  bool random_weights = false;     // A Caffe network without weights gets seeded random ones, for benchmarks.
+  std::string weights;            // The path of a Caffe network's weights, or the prefix of a TensorFlow checkpoint.
+  std::vector<std::string> tags;  // Choose among the graphs of a SavedModel.
+  bool random_weights = false;    // A Caffe network without weights gets seeded random ones, for benchmarks.
 };
 
 // Recognises the format by content. The Error for any other file says what it is, and what to do about it.

@@ -6,7 +6,7 @@ from unpacked import CLIENTS, TARGET, Sdk, demo_scores
 if not TARGET:
     collect_ignore_glob = ["test_*.py"]
 elif TARGET == "source":
-    collect_ignore_glob = ["test_sdk.py", "test_windows.py", "test_linux.py", "test_caffe.py", "test_tensorflow_cc.py"]
+    collect_ignore_glob = ["test_sdk.py", "test_windows.py", "test_linux.py", "test_tensorflow_cc.py"]
 else:
     collect_ignore_glob = ["test_source.py", "test_linux.py" if TARGET.startswith("win") else "test_windows.py"]
 if TARGET in ("win32", "aarch64"):

@@ -55,9 +55,10 @@ def test_the_examples_build_with_cmake(sdk, scores):
     options = [f"-DCMAKE_FIND_ROOT_PATH={sdk.folder}", f"-DTensorling_DIR={sdk.folder}/lib/cmake/Tensorling"]
     options += ["-DCMAKE_EXE_LINKER_FLAGS=-static"] if WINDOWS else []
     output_of("cmake", "-G", "Ninja", "-S", sdk.folder / "examples", "--toolchain", toolchain, *options)
-    # The two large examples have tests of their own.
+    # label_image, which takes long to compile, has a test of its own.
     examples = ["first_c", "first_cpp", "tflite_c", "tflite_cpp"]
-    output_of("cmake", "--build", ".", "--target", *examples, "tensorflow_c", *(["copy_dlls"] if WINDOWS else []))
+    others = ["tensorflow_c", "classification", *(["copy_dlls"] if WINDOWS else [])]
+    output_of("cmake", "--build", ".", "--target", *examples, *others)
     for example in examples:
         check_scores(run(f"./{example}{EXE}", shutil.copy(sdk.model, "model.tflite")), scores)
     check_classification(f"./classification{EXE}")

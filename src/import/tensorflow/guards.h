@@ -18,7 +18,7 @@ class Guard {
     ValueId flag = kNoValue;
     bool value = true;
 
-    auto operator<=>(const Literal&) const = default;
+    auto operator<=>(const Literal&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 misreads it.
   };
 
   static Guard Never();
@@ -28,7 +28,7 @@ class Guard {
   bool never() const { return never_; }
   void And(const Guard& other);
 
-  auto operator<=>(const Guard&) const = default;
+  auto operator<=>(const Guard&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 misreads it.
 
  private:
   friend class Guards;

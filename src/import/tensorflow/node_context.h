@@ -36,7 +36,8 @@ class NodeContext {
   std::vector<DType> output_types() const;
 
   // ---- Attributes. Files leave out those that have their default. ----
-  // The node is refused if it has one that is not in the signature, is not read or ignored, and does not begin with '_'.
+  // The node is refused if it has one that is not in the signature, is not read or ignored, and does not begin with
+  // '_'.
 
   const Attr* Find(std::string_view name);  // Null if it is absent.
   const Attr& Get(std::string_view name);   // An Error if it is absent.

@@ -82,9 +82,9 @@ Reach::Reach(const NodeSet& nodes, const FunctionDef* function, Library& library
         Fail(error.code(), "{}: {}", vertex.Label(), error.what());
       }
     }
-    const auto control =
-        std::ranges::stable_partition(vertex.inputs, [](Edge in) { return in.index != TensorName::kControl; });
-    vertex.data_count = vertex.inputs.size() - control.size();
+    const auto is_data = [](Edge in) { return in.index != TensorName::kControl; };
+    const auto control = std::stable_partition(vertex.inputs.begin(), vertex.inputs.end(), is_data);
+    vertex.data_count = control - vertex.inputs.begin();
     pending.insert(pending.end(), vertex.inputs.begin(), vertex.inputs.end());
   }
   FindFrames();

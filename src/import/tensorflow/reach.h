@@ -33,7 +33,7 @@ struct Edge {
   const Vertex* from = nullptr;
   int index = 0;
 
-  auto operator<=>(const Edge&) const = default;
+  auto operator<=>(const Edge&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 misreads it.
 };
 
 // A loop in the old form: a frame that tensors enter and exit.

@@ -7,6 +7,7 @@ namespace tl::tf {
 namespace {
 
 // Fields that inference never reads are skipped.
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): a long message takes several lines.
 constexpr std::string_view kSchema[] = {
     "SavedModel: 1 saved_model_schema_version int64, 2 meta_graphs MetaGraphDef",
     "MetaGraphDef: 1 meta_info_def MetaInfoDef, 2 graph_def GraphDef, 3 saver_def SaverDef, "
@@ -99,6 +100,7 @@ constexpr std::string_view kSchema[] = {
     "CheckpointState: 1 model_checkpoint_path string, 2 all_model_checkpoint_paths string, "
     "3 all_model_checkpoint_timestamps *double, 4 last_preserved_timestamp double",
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 // DT_FLOAT_REF is DT_FLOAT and 100.
 std::string WithReferenceTypes(std::string_view line) {

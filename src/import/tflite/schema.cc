@@ -86,11 +86,10 @@ constexpr OptionsType kOptions2[] = {
 
 // Types that are narrower than a byte have the type that they are widened to. A variant is a handle, as a resource is.
 constexpr StoredType kTypes[] = {
-    {DType::kF32},    {DType::kF16},  {DType::kI32},   {DType::kU8},       {DType::kI64},
-    {DType::kString}, {DType::kBool}, {DType::kI16},   {DType::kC64},      {DType::kI8},
-    {DType::kF64},    {DType::kC128}, {DType::kU64},   {DType::kResource}, {DType::kResource},
-    {DType::kU32},    {DType::kU16},  {DType::kI8, 4}, {DType::kBF16},     {DType::kI8, 2},
-    {DType::kU8, 4},
+    {DType::kF32},  {DType::kF16},      {DType::kI32},      {DType::kU8},  {DType::kI64}, {DType::kString},
+    {DType::kBool}, {DType::kI16},      {DType::kC64},      {DType::kI8},  {DType::kF64}, {DType::kC128},
+    {DType::kU64},  {DType::kResource}, {DType::kResource}, {DType::kU32}, {DType::kU16}, {DType::kI8, 4},
+    {DType::kBF16}, {DType::kI8, 2},    {DType::kU8, 4},
 };
 
 }  // namespace
