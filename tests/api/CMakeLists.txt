@@ -64,14 +64,14 @@ function(tensorling_add_header_test header compiler language standard)
   add_test(NAME header/${header}/${standard}
     COMMAND ${compiler} -x ${language} -std=${standard} -fsyntax-only -pedantic-errors -Werror -Wall -Wextra -Wshadow
             -Wconversion -I ${PROJECT_SOURCE_DIR}/include -I ${CMAKE_CURRENT_BINARY_DIR} -DHEADER=<${header}>
-            ${CMAKE_CURRENT_SOURCE_DIR}/under_macros.h)
+            ${ARGN} ${CMAKE_CURRENT_SOURCE_DIR}/under_macros.h)
 endfunction()
 
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/*)
 
 # Those of Caffe all lead to one.
 list(FILTER headers EXCLUDE REGEX "^caffe/")
-tensorling_add_header_test(caffe/detail/c_api.h ${CMAKE_C_COMPILER} c c89)
+tensorling_add_header_test(caffe/detail/c_api.h ${CMAKE_C_COMPILER} c c89 -DFOR_C)
 foreach(standard c++11 c++20)
   tensorling_add_header_test(caffe/caffe.hpp ${CMAKE_CXX_COMPILER} c++ ${standard})
 endforeach()
@@ -90,10 +90,12 @@ endforeach()
 foreach(header ${headers})
   # A header for C begins with a comment that C89 allows.
   file(READ ${PROJECT_SOURCE_DIR}/include/${header} start LIMIT 2)
+  set(for_c "")
   if(start MATCHES "^/\\*")
-    tensorling_add_header_test(${header} ${CMAKE_C_COMPILER} c c89)
+    set(for_c -DFOR_C)
+    tensorling_add_header_test(${header} ${CMAKE_C_COMPILER} c c89 ${for_c})
   endif()
   foreach(standard c++11 c++14 c++17 c++20)
-    tensorling_add_header_test(${header} ${CMAKE_CXX_COMPILER} c++ ${standard})
+    tensorling_add_header_test(${header} ${CMAKE_CXX_COMPILER} c++ ${standard} ${for_c})
   endforeach()
 endforeach()

@@ -1,5 +1,5 @@
 /* Includes HEADER after the macros of <windows.h> and Qt that most often break other people's headers. */
-#ifdef __cplusplus
+#ifndef FOR_C
 /* These come first, since libstdc++ would undefine min and max. */
 #include <algorithm>
 #include <chrono>
@@ -42,6 +42,8 @@
 
 #define TL_USE_BOOST 0
 #include HEADER
+
+typedef int not_empty; /* C forbids a file that holds only macros. */
 
 #ifdef CAFFE_CAFFE_HPP_
 namespace caffe {

@@ -149,7 +149,7 @@ def test_paths(sdk, host, name, encoding):
     shutil.copy(sdk.model, name)
     run(host, "load", stdin=name.encode(encoding))
     assert "No such file" in run(host, "load", stdin=(name + "x").encode(encoding), status=1)
-    assert "Is a directory" in run(host, "load", stdin=str(Path(name).parent).encode(encoding), status=1)
+    assert "saved_model.pb" in run(host, "load", stdin=str(Path(name).parent).encode(encoding), status=1)
 
 
 def test_wildcards_and_unicode_arguments(sdk):
