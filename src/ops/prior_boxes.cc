@@ -91,7 +91,8 @@ class PriorDetector {
     for (int64_t taken = 0; taken != op_.candidates_per_class && room != 0 && !ranking.empty(); ++taken) {
       context_.environment().CheckCancelled();
       const Candidate next = ranking.Take();
-      const std::array<float, 4> corners = Decode(image, label, next.index);
+      std::array<float, 4> corners = Decode(image, label, next.index);
+      for (float& corner : corners) corner = op_.clips ? std::clamp(corner, 0.0F, 1.0F) : corner;
       const Box box{corners[1], corners[0], corners[3], corners[2]};
       if (chosen_.Suppresses(box, max_overlap)) continue;
       chosen_.Add(box);

@@ -21,6 +21,7 @@ struct DetectInPriors {
   bool shared_boxes = true;
   Coding coding = Coding::kCorners;
   bool uses_variances = true;         // They scale the offsets.
+  bool clips = false;                 // Corners are brought into [0, 1], before suppression.
   float min_score = 0;                // To exceed.
   int64_t candidates_per_class = -1;  // Before suppression. A negative number is no limit.
   float max_overlap = 0;

@@ -129,3 +129,17 @@ def test_detection_output(coding, shared, in_target, top_k, eta, keep, best):
         scores=random(F32, [2, 200], 0, best),
         priors=np.stack([corners, random(F32, [50, 4], 0.1, 0.2)]).reshape(1, 2, -1),
     )
+
+
+def test_detections_are_clipped_before_suppression():
+    """As in OpenCV's face detector. The first two boxes overlap enough only within the image."""
+    corners = [[0.5, 0.5, 1, 1], [0.5, 0.5, 3, 3], [-1, -0.5, 0.25, 0.375]]
+    settings = "num_classes: 2 keep_top_k: 3 confidence_threshold: 0.1 nms_param { nms_threshold: 0.5 } clip: 1"
+    check(
+        layer("DetectionOutput", f"detection_output_param {{ {settings} }}", "offsets scores priors"),
+        lambda *_: [[[[0, 1, 0.9, 0.5, 0.5, 1, 1], [0, 1, 0.7, 0, 0, 0.25, 0.375]]]],
+        in_caffe=False,
+        offsets=np.zeros([1, 12], F32),
+        scores=F32([[0, 0.9, 0, 0.8, 0, 0.7]]),
+        priors=F32([corners, np.ones([3, 4])]).reshape(1, 2, 12),
+    )

@@ -253,6 +253,7 @@ DetectInPriors DetectorOf(const Fields& settings) {
                     : coding == "CENTER_SIZE" ? Coding::kCentreAndSize
                                               : Coding::kScaledCorners,
           .uses_variances = !settings.Bool("variance_encoded_in_target"),
+          .clips = settings.Bool("clip"),
           .min_score = settings.Real("confidence_threshold", std::numeric_limits<float>::lowest()),
           .candidates_per_class = nms.Integer("top_k", -1),
           .max_overlap = nms.Real("nms_threshold", 0.3F),

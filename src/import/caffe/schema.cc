@@ -69,7 +69,7 @@ constexpr std::string_view kMessages[][2] = {
     {"Detection",
      "num_classes:1:u share_location:2:b background_label_id:3:i nms_param:4:Nms save_output_param:5:x "
      "code_type:6:|CORNER|CENTER_SIZE|CORNER_SIZE keep_top_k:7:i variance_encoded_in_target:8:b "
-     "confidence_threshold:9:f visualize:10:x visualize_threshold:11:x save_file:12:x"},
+     "confidence_threshold:9:f visualize:10:x visualize_threshold:11:x save_file:12:x clip::b"},
     {"Dropout", "dropout_ratio:1:f scale_train::b engine::x"},
     {"DummyData", "data_filler:1:Filler* num:2:u* channels:3:u* height:4:u* width:5:u* shape:6:Shape*"},
     {"Eltwise", "operation:1:PROD|SUM|MAX coeff:2:f* stable_prod_grad:3:x engine::x"},
