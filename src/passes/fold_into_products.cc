@@ -139,16 +139,35 @@ Tensor Scaled(const Tensor& weights, int channel_axis, const Tensor& scales) {
   return result;
 }
 
+bool Rounds(const Node& node, const Graph& graph) {
+  using enum Unary::Kind;
+  if (const auto* op = node.op.As<Unary>()) return op->kind == kFloor || op->kind == kCeil || op->kind == kRound;
+  return node.op.As<Cast>() != nullptr && node.outputs.size() == 1 && IsInteger(graph.values[node.outputs[0]].dtype);
+}
+
+// The values that become whole numbers after nothing but arithmetic, so that their last bit counts.
+std::vector<bool> RoundedValues(const Graph& graph) {
+  std::vector<bool> rounded(graph.values.size());
+  for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+    const bool is_arithmetic = Rewriter::As<Unary>(&*node, 1) || Rewriter::As<Binary>(&*node, 2);
+    if (!Rounds(*node, graph) && !(is_arithmetic && rounded[node->outputs[0]])) continue;
+    for (const ValueId id : node->inputs) {
+      if (id != kNoValue) rounded[id] = true;
+    }
+  }
+  return rounded;
+}
+
 class Folder {
  public:
-  explicit Folder(Graph& graph) : graph_(graph) {}
+  explicit Folder(Graph& graph) : graph_(graph), rounded_(RoundedValues(graph)) {}
 
   void Run() {
     graph_.Run([&](Node& node) {
       if (const std::optional<ConstantProduct> product = ProductOf(graph_, node)) {
         FoldInto(node, *product);
       } else if (const std::optional<Affine> first = Affine::Of(graph_, &node)) {
-        Merge(node, *first);
+        if (!rounded_[node.outputs[0]]) Merge(node, *first);
       }
     });
   }
@@ -220,6 +239,7 @@ class Folder {
   }
 
   Rewriter graph_;
+  std::vector<bool> rounded_;
   std::unordered_map<std::string_view, ValueId> lists_;
   std::map<std::array<int, 3>, ValueId> scaled_;  // By weights, scales and axis.
 };

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import tensorling_ctypes as tl
-from tf_harness import F32, Case, assert_same, random, tf
+from tf_harness import F32, Case, assert_same, check_graph, random, tf
 
 
 def steps_of(build, shape=(2, 9, 10, 4), shaped=False):
@@ -73,6 +73,12 @@ def test_chains_merge():
     assert len(steps_of(lambda x: ((x / 255 - numbers(4)) / numbers(4)) * numbers(1, 4) + numbers(4))) == 2
     assert len(steps_of(lambda x: x * numbers(4) * 3)) == 1
     assert len(steps_of(lambda x: x * numbers(4) * numbers(10, 1))) == 2
+
+
+@pytest.mark.parametrize("whole", [tf.floor, tf.math.ceil, lambda x: tf.cast(tf.maximum(x, 1), tf.int32)])
+def test_arithmetic_that_is_rounded_keeps_its_last_bit(whole):
+    sizes = np.arange(1, 200, dtype=F32)
+    check_graph(lambda x: whole(x * np.full_like(sizes, 300) / sizes), sizes)
 
 
 @pytest.mark.parametrize(
