@@ -10,7 +10,6 @@
 namespace tl {
 namespace {
 
-ListStore& StoreOf(const RunContext& context) { return ResourceNamed<ListStore>("\tlists", context); }
 int32_t HandleOf(const RunContext& context) { return *context.input(0).as<int32_t>(); }
 void ReturnHandle(int32_t handle, const RunContext& context) { *context.output().as<int32_t>() = handle; }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/checked.h"
+#include "ops/variable.h"
 
 namespace tl {
 namespace {
@@ -18,6 +19,8 @@ constexpr int64_t kMaxVersions = 1 << 26;
 constexpr size_t kMaxWalk = 16;
 
 }  // namespace
+
+ListStore& StoreOf(const RunContext& context) { return ResourceNamed<ListStore>("\tlists", context); }
 
 void ListStore::BeginRun() {
   first_handle_ += static_cast<uint32_t>(versions_.size());

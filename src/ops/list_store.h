@@ -81,4 +81,6 @@ class ListStore final : public Resource {
   const Shape* last_shape_ = nullptr;
 };
 
+ListStore& StoreOf(const RunContext& context);
+
 }  // namespace tl

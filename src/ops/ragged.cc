@@ -6,6 +6,7 @@
 #include "base/checked.h"
 #include "ops/gather.h"
 #include "ops/integer_list.h"
+#include "ops/list_store.h"
 #include "ops/numbers.h"
 #include "ops/strided_copy.h"
 
@@ -34,7 +35,7 @@ struct Ragged {
   }
 
   int depth() const { return static_cast<int>(levels.size()); }
-  int64_t rows() const { return std::ssize(levels[0]) - 1; }
+  int64_t rows() const { return levels.empty() ? values.shape[0] : std::ssize(levels[0]) - 1; }
   Shape ValueShape() const { return values.shape.Part(1, values.rank()); }
 
   Shape BoundingShape() const {
@@ -72,6 +73,56 @@ struct Ragged {
 void StoreSplits(const Splits& splits, int output, RunContext& context) {
   const Tensor& tensor = context.AllocateOutput(output, {std::ssize(splits)});
   for (int64_t i = 0; i < std::ssize(splits); ++i) StoreIndex(tensor, i, splits[i]);
+}
+
+// Along their first axis. A piece without rows may have any shape.
+void StoreJoined(const std::vector<Tensor>& pieces, int output, RunContext& context) {
+  Shape shape = pieces.empty() ? Shape{0} : pieces[0].shape;
+  for (const Tensor& piece : std::span(pieces).subspan(pieces.empty() ? 0 : 1)) {
+    if (piece.shape[0] == 0) continue;
+    const int64_t rows = shape[0];
+    Require(rows == 0 || piece.shape.Part(1, piece.rank()) == shape.Part(1, shape.rank()),
+            "values of shape {} cannot follow those of shape {}", piece.shape, shape);
+    shape = piece.shape;
+    shape[0] = CheckedAdd(rows, piece.shape[0]);
+  }
+  auto* to = context.AllocateOutput(output, shape).as<std::byte>();
+  for (const Tensor& piece : pieces) {
+    CopyBytes(to, piece.data, piece.bytes());
+    to += piece.bytes();
+  }
+}
+
+// A list of that one tensor.
+int32_t Wrap(const Tensor& tensor, ListStore& store) {
+  const int32_t handle = store.Create();
+  store.Open(handle).dtype = tensor.dtype;
+  return store.Edit(handle, 1, 0, {store.Keep(tensor.shape), store.Keep(tensor.data, tensor.bytes())});
+}
+
+Tensor Unwrap(int32_t handle, DType dtype, ListStore& store) {
+  const List& list = store.Open(handle);
+  Require(list.length == 1 && list.elements[0].shape != nullptr, "the handle is not that of a ragged tensor");
+  Require(list.dtype == dtype, "the handle holds {}, expected {}", list.dtype, dtype);
+  return {{dtype, *list.elements[0].shape}, const_cast<std::byte*>(list.elements[0].data)};
+}
+
+// The handle of the rows from `begin` to `end`, which holds handles of their splits and then of their values.
+int32_t WrapRows(const Ragged& ragged, int level, int64_t begin, int64_t end, ListStore& store) {
+  std::vector<int32_t> parts;
+  for (const Splits& whole : std::span(ragged.levels).subspan(std::min(level, ragged.depth()))) {
+    Splits splits;
+    for (int64_t row = begin; row <= end; ++row) splits.push_back(whole[row] - whole[begin]);
+    parts.push_back(Wrap(Tensor::Of(DType::kI64, {std::ssize(splits)}, splits), store));
+    begin = whole[begin];
+    end = whole[end];
+  }
+  Tensor values = ragged.values;
+  values.data = ElementAddress(values, begin * ragged.ValueShape().count());
+  values.shape[0] = end - begin;
+  if (level > ragged.depth()) values.shape.Erase(0);
+  parts.push_back(Wrap(values, store));
+  return Wrap(Tensor::Of(DType::kResource, {std::ssize(parts)}, parts), store);
 }
 
 int64_t RowLength(int64_t start, int64_t limit, int64_t step) {
@@ -253,6 +304,72 @@ void RaggedGather::Run(RunContext& context) const {
     CopyElements(values, at * width, ragged.values, begin * width, (end - begin) * width);
     at += end - begin;
   }
+}
+
+void RaggedToHandles::Infer(InferContext& context) const {
+  const bool is_plain = context.input_count() == 1;
+  if (!is_plain) ExpectRagged(context, 1);
+  if (!by_rows) return context.SetOutput(0, DType::kResource, {});
+  Require(context.input(0).rank() > 0, "a scalar has no rows");
+  context.SetOutput(0, DType::kResource, {is_plain ? context.input(0).shape[0] : context.input(1).count() - 1});
+}
+
+void RaggedToHandles::Run(RunContext& context) const {
+  ListStore& store = StoreOf(context);
+  int32_t* handles = context.output().as<int32_t>();
+  if (context.input(0).rank() == 0) {
+    *handles = Wrap(Tensor::Of<int32_t>(DType::kResource, {1}, {Wrap(context.input(0), store)}), store);
+    return;
+  }
+  const Ragged ragged(context, 1);
+  if (!by_rows) *handles = WrapRows(ragged, 0, 0, ragged.rows(), store);
+  for (int64_t row = 0; by_rows && row < ragged.rows(); ++row) {
+    handles[row] = ragged.depth() == 0 ? WrapRows(ragged, 1, row, row + 1, store)
+                                       : WrapRows(ragged, 1, ragged.levels[0][row], ragged.levels[0][row + 1], store);
+  }
+}
+
+void RaggedFromHandles::Infer(InferContext& context) const {
+  context.ExpectInputs(1);
+  context.ExpectType(0, DType::kResource);
+  const int depth = context.output_count() - 1;
+  Require(context.input(0).rank() <= std::max(depth, 1), "handles of shape {} cannot give {} levels of splits",
+          context.input(0).shape, depth);
+  for (int i = 0; i < depth; ++i) context.SetDynamicOutput(i, IndexType(context.output(i)));
+  context.SetDynamicOutput(depth, context.output(depth).dtype);
+}
+
+void RaggedFromHandles::Run(RunContext& context) const {
+  ListStore& store = StoreOf(context);
+  const Tensor& handles = context.input(0);
+  const int depth = context.output_count() - 1;
+  const int added = std::min(handles.rank(), depth);
+  std::vector<Splits> levels(depth, Splits{0});
+  for (int axis = 1; axis < added; ++axis) {
+    for (int64_t row = 1; row <= handles.shape.Count(0, axis); ++row)
+      levels[axis - 1].push_back(row * handles.shape[axis]);
+  }
+  std::vector<Tensor> pieces;
+  for (const int32_t handle : std::span(handles.as<int32_t>(), static_cast<size_t>(handles.count()))) {
+    const Tensor parts = Unwrap(handle, DType::kResource, store);
+    Require(parts.count() - 1 == depth - added, "a handle holds {} levels of splits, expected {}", parts.count() - 1,
+            depth - added);
+    Tensor& values =
+        pieces.emplace_back(Unwrap(parts.as<int32_t>()[depth - added], context.output(depth).dtype, store));
+    if (handles.rank() > depth) values.shape.Insert(0, 1);
+    if (depth == 0 && handles.rank() == 0) break;
+    Require(values.rank() > 0, "the values of a ragged tensor cannot be a scalar");
+    int64_t count = values.shape[0];
+    for (int level = depth - 1; level >= added; --level) {
+      const Splits own = RowSplitsOf(Unwrap(parts.as<int32_t>()[level - added], DType::kI64, store), count);
+      const int64_t offset = levels[level].back();
+      for (const int64_t split : std::span(own).subspan(1)) levels[level].push_back(CheckedAdd(offset, split));
+      count = std::ssize(own) - 1;
+    }
+    if (added > 0) levels[added - 1].push_back(CheckedAdd(levels[added - 1].back(), count));
+  }
+  for (int level = 0; level < depth; ++level) StoreSplits(levels[level], level, context);
+  StoreJoined(pieces, depth, context);
 }
 
 }  // namespace tl

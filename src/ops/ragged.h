@@ -53,4 +53,25 @@ struct RaggedGather {
   void Run(RunContext& context) const;
 };
 
+// Puts a ragged tensor behind a handle, which lasts as a list's does. Inputs: the values, then any nested splits.
+struct RaggedToHandles {
+  static constexpr std::string_view kName = "RaggedToHandles";
+  static constexpr OpTraits kTraits = {.stateful = true, .removable = true};
+
+  bool by_rows = false;  // Each row gets a handle.
+
+  void Infer(InferContext& context) const;
+  void Run(RunContext& context) const;
+};
+
+// Stacks the ragged tensors behind its input, each axis of which adds a level of splits. Outputs: the nested splits,
+// then the values. With that one output, a list of handles gives a plain stack.
+struct RaggedFromHandles {
+  static constexpr std::string_view kName = "RaggedFromHandles";
+  static constexpr OpTraits kTraits = {.stateful = true, .removable = true};
+
+  void Infer(InferContext& context) const;
+  void Run(RunContext& context) const;
+};
+
 }  // namespace tl

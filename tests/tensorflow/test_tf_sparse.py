@@ -222,3 +222,44 @@ def test_feature_columns():
         return y
 
     check_graph(build, np.array([[b"w1", b"x"], [b"", b""], [b"w2", b""]], object), random(F32, [3, 1]), shaped=True)
+
+
+@pytest.mark.parametrize("dtype", [I32, I64])
+def test_a_function_is_mapped_over_ragged_rows(dtype):
+    def build(values, inner, outer):
+        rows = tf.RaggedTensor.from_row_splits(values, inner, validate=False)
+        nested = tf.RaggedTensor.from_row_splits(rows, outer, validate=False)
+        words = tf.strings.as_string(rows)
+        sums = tf.map_fn(tf.reduce_sum, rows, fn_output_signature=tf.float32)
+        backwards = tf.map_fn(lambda x: x[::-1], words)
+        return sums, backwards, tf.map_fn(lambda x: x * 2, nested)
+
+    splits = np.array([0, 2, 2, 3, 7], dtype), np.array([0, 3, 3, 4], dtype)
+    check_graph(build, random(F32, [7, 2]), *splits, shaped=True)
+
+
+@pytest.mark.parametrize(
+    ("depth", "batched", "shape", "new_depth"),
+    [
+        (2, False, [], 2),
+        (2, True, [4], 2),
+        (2, True, [2, 2], 3),
+        (1, True, [2, 2], 2),
+        (0, True, [5], 0),
+        (0, False, [], 0),
+    ],
+)
+def test_ragged_variants(depth, batched, shape, new_depth):
+    def build(values, splits, new_depth=new_depth):
+        handles = ops.RaggedTensorToVariant(rt_nested_splits=splits, rt_dense_values=values, batched_input=batched)
+        return ops.RaggedTensorFromVariant(
+            encoded_ragged=tf.reshape(handles, shape),
+            input_ragged_rank=depth - batched if depth else -1,
+            output_ragged_rank=new_depth,
+            Tvalues=values.dtype,
+        )
+
+    splits = [np.array([0, 1, 1, 3, 4], I64), np.array([0, 2, 2, 3, 5], I64)][2 - depth :]
+    check_graph(build, random(F32, [5, 3]), splits)
+    if depth == 2:
+        expect_error("levels of splits", lambda *x: build(*x, new_depth + 1), random(F32, [5, 3]), splits)

@@ -114,4 +114,14 @@ void ConvertRaggedGather(NodeContext& node) {
   node.Emit(RaggedGather{}, Joined(node.inputs({last - 1, last}), node.input_list("params_nested_splits")));
 }
 
+void ConvertRaggedToVariant(NodeContext& node) {
+  node.Emit(RaggedToHandles{node.Get("batched_input").Bool()},
+            Joined(node.input_list("rt_dense_values"), node.input_list("rt_nested_splits")));
+}
+
+void ConvertRaggedFromVariant(NodeContext& node) {
+  node.Ignore({"input_ragged_rank"});  // It follows from the output's, and the shape of the input.
+  node.Emit(RaggedFromHandles{});
+}
+
 }  // namespace tl::tf::sparse

@@ -25,5 +25,7 @@ void ConvertRaggedCross(NodeContext& node);
 void ConvertRaggedToSparse(NodeContext& node);
 void ConvertRaggedToTensor(NodeContext& node);
 void ConvertRaggedGather(NodeContext& node);
+void ConvertRaggedToVariant(NodeContext& node);
+void ConvertRaggedFromVariant(NodeContext& node);
 
 }  // namespace tl::tf::sparse

@@ -336,6 +336,12 @@ constexpr OpEntry kSparseOps[] = {
      "params_nested_splits: PARAMS_RAGGED_RANK*Tsplits=int64, params_dense_values: Tvalues, indices: Tindices -> "
      "output_nested_splits: OUTPUT_RAGGED_RANK*Tsplits=int64, output_dense_values: Tvalues",
      ConvertRaggedGather},
+    {"RaggedTensorToVariant",
+     "rt_nested_splits: RAGGED_RANK*Tsplits=int64, rt_dense_values: Tvalues -> encoded_ragged: variant",
+     ConvertRaggedToVariant},
+    {"RaggedTensorFromVariant",
+     "encoded_ragged: variant -> output_nested_splits: output_ragged_rank*Tsplits=int64, output_dense_values: Tvalues",
+     ConvertRaggedFromVariant},
     {"RaggedFillEmptyRows",
      "value_rowids: int64, values: T, nrows: int64, default_value: T -> output_value_rowids: int64, output_values: T, "
      "empty_row_indicator: bool, reverse_index_map: int64",
