@@ -288,3 +288,8 @@ def test_keras_text_layers():
             return [layer(x) for layer in layers] + [tf.keras.layers.HashedCrossing(num_bins=7)((x, x))]
 
     check_graph(build, texts("Hello,  World!", "a b c", "", "b"), shaped=True)
+
+
+def test_strings_are_added():
+    check("Add", x=np.array([[b"a"], [b""]], object), y=np.array([b"b", b"cd", b""], object))
+    check("Add", x=np.array([], object), y=const(b"b"))

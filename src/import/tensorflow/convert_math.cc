@@ -5,6 +5,7 @@
 #include "import/tensorflow/node_context.h"
 #include "ops/reshape.h"
 #include "ops/special.h"
+#include "ops/text.h"
 #include "ops/tile.h"
 
 namespace tl::tf {
@@ -74,6 +75,13 @@ ValueId Signed(Builder& graph, ValueId x) { return graph.dtype(x) == DType::kU64
 template <B kKind>
 ValueId Wrapping(Builder& graph, ValueId x, ValueId y) {
   return graph.CastTo(graph.dtype(x), graph.Apply(kKind, Signed(graph, x), Signed(graph, y)));
+}
+
+ValueId Sum(Builder& graph, ValueId x, ValueId y) {
+  if (graph.dtype(x) != DType::kString) return Wrapping<B::kAdd>(graph, x, y);
+  const ValueId shape = graph.Compute(BroadcastShapes{}, {graph.ShapeOf(x), graph.ShapeOf(y)});
+  return graph.Compute(TextJoin{},
+                       {graph.Compute(BroadcastTo{}, {x, shape}), graph.Compute(BroadcastTo{}, {y, shape})});
 }
 
 template <B kKind>
@@ -288,7 +296,7 @@ constexpr OpEntry kMathOps[] = {
     {"Betainc", "a: T, b: T, x: T -> z: T", ConvertSpecial<S::kIncompleteBeta>},
 
     {"Sub", kBinary, OfTwo<Wrapping<B::kSub>>},
-    {"Add AddV2", kBinary, OfTwo<Wrapping<B::kAdd>>},
+    {"Add AddV2", kBinary, OfTwo<Sum>},
     {"Mul", kBinary, OfTwo<Wrapping<B::kMul>>},
     {"Div RealDiv", kBinary, OfTwo<Combined<B::kDiv>>},
     {"FloorDiv", kBinary, OfTwo<FloorDiv>},
