@@ -101,6 +101,21 @@ def test_variables_keep_their_state(resource):
         assert run(session, {}, ["shape"]) == [2]
 
 
+@pytest.mark.parametrize("resource", [False, True])
+def test_a_read_that_waits_for_a_write_sees_it(resource):
+    with tf.Graph().as_default() as graph:
+        count = v1.Variable(0.0, use_resource=resource)
+        tf.identity(count.assign(1.0), name="set")
+        with tf.control_dependencies([count.assign_add(1.0)]):
+            tf.identity(count, name="counted")
+        with tf.control_dependencies([count.assign(before := count * 2)]):
+            tf.stack([before, count + 1], name="doubled")
+    session = session_of(graph)
+    with v1.Session(graph=graph) as theirs:
+        for name in ["set", "counted", "counted", "doubled", "counted", "doubled"]:
+            assert_same(run(session, {}, [name]), theirs.run([f"{name}:0"]))
+
+
 def test_a_model_cannot_choose_a_file(tmp_path):
     (tmp_path / "secret").write_bytes(b"contents")
     with tf.Graph().as_default() as graph:
@@ -265,6 +280,16 @@ def test_saved_model_of_tensorflow_1(tmp_path):
         builder.add_meta_graph(["train"])
         builder.save(as_text=True)
     assert tl.Session(tl.Model(tmp_path / "model")).run([np.int64([0, -1, 5])])[0].tolist() == [b"dog", b"cat", b"?"]
+
+
+def test_the_inputs_of_a_signature_may_repeat_or_be_computed(tmp_path):
+    with tf.Graph().as_default(), v1.Session(config=CONFIG) as session:
+        x = tf.strings.to_number(v1.placeholder(tf.string, [1], name="text"))
+        v1.saved_model.simple_save(session, str(tmp_path / "model"), {"x": x, "same": x}, {"y": x * 2})
+    session = tl.Session(tl.Model(tmp_path / "model"))
+    assert session.run({"x": F32([3])}) == [6]
+    assert session.run({"same": F32([4])}) == [8]
+    assert run(session, {"text": np.array([b"5"], object)}, ["y"]) == [10]
 
 
 def test_altered_graphs_run_or_are_refused():

@@ -13,6 +13,20 @@ Reach ReachOf(const GraphDef& graph, Library& library, const Request& request) {
   return {graph.nodes, nullptr, library, request.feeds, request.fetches, request.targets};
 }
 
+std::set<Edge> EdgesRead(const Reach& reach) {
+  std::set<Edge> read(reach.roots().begin(), reach.roots().end());
+  for (const Vertex& vertex : reach.vertices()) read.insert(vertex.inputs.begin(), vertex.inputs.end());
+  return read;
+}
+
+// Whether the tensor is one of the feeds, or is computed from one.
+bool FollowsFrom(const std::vector<std::string>& feeds, const std::string& name, const GraphDef& graph,
+                 Library& library) {
+  const Reach reach = ReachOf(graph, library, {feeds, {name}});
+  const std::set<Edge> read = EdgesRead(reach);
+  return std::ranges::any_of(reach.feeds(), [&](Edge feed) { return read.contains(feed); });
+}
+
 PartialShape DeclaredShape(const NodeDef& node, int index) {
   const Attr* shape = node.op.starts_with("Placeholder") ? node.attr("shape") : nullptr;
   if (shape != nullptr && shape->Shape()) return shape->Shape();
@@ -24,12 +38,16 @@ PartialShape DeclaredShape(const NodeDef& node, int index) {
   return std::nullopt;
 }
 
-Value DeclareTensor(const GraphDef& graph, Library& library, const std::string& name) {
+// A node may have thousands of outputs, and a request name them all.
+using KnownTypes = std::map<const NodeDef*, std::vector<DataType>>;
+
+Value DeclareTensor(const GraphDef& graph, Library& library, const std::string& name, KnownTypes& known) {
   const TensorName tensor = TensorName::Parse(name);
   const NodeDef& node = graph.nodes.Get(tensor.node);
   return WithContext(fmt::format("\"{}\"", name), [&] {
     const FunctionDef* function = library.Find(node.op);
-    const std::vector<DataType> types = function != nullptr ? function->result_types : OutputTypes(node);
+    std::vector<DataType>& types = known[&node];
+    if (types.empty()) types = function != nullptr ? function->result_types : OutputTypes(node);
     if (tensor.index < 0 || tensor.index >= std::ssize(types)) {
       if (function == nullptr && FindOp(node.op) == nullptr) Unsupported("the op {} is not implemented", node.op);
       Invalid("there is no such tensor: its node ({}) has {} outputs", node.op, types.size());
@@ -47,6 +65,7 @@ Module LowerOnce(const Reach& reach, const Graph& declared, Library& library, Va
   }
   std::vector<Operand> results = region.Lower(reach.roots());
   results.resize(declared.outputs.size());
+  for (Operand& result : results) result = result.Afresh();
   Graph graph = std::move(body).Finish(results);
   for (size_t i = 0; i < graph.outputs.size(); ++i) {
     const Value& wanted = declared.values[declared.outputs[i]];
@@ -62,21 +81,15 @@ Module LowerOnce(const Reach& reach, const Graph& declared, Library& library, Va
 
 std::vector<std::string> GraphSource::MissingFeedsAmong(const Request& request,
                                                         const std::vector<std::string>& usual) const {
+  Library library(*graph_);
   Request widened = request;
   for (const std::string& name : usual) {
-    const auto is_same = [&](const std::string& fed) {
-      const TensorName a = TensorName::Parse(fed);
-      const TensorName b = TensorName::Parse(name);
-      return a.node == b.node && a.index == b.index;
-    };
-    if (std::ranges::none_of(widened.feeds, is_same)) widened.feeds.push_back(name);
+    if (request.feeds.empty() || !FollowsFrom(request.feeds, name, *graph_, library)) widened.feeds.push_back(name);
   }
-  Library library(*graph_);
   const Reach reach = ReachOf(*graph_, library, widened);
-  std::set<Edge> read(reach.roots().begin(), reach.roots().end());
+  const std::set<Edge> read = EdgesRead(reach);
   std::set<const NodeDef*> needed;
   for (const Vertex& vertex : reach.vertices()) {
-    read.insert(vertex.inputs.begin(), vertex.inputs.end());
     if (vertex.reached && (vertex.def->op == "Placeholder" || vertex.def->op == "PlaceholderV2"))
       needed.insert(vertex.def);
   }
@@ -93,11 +106,12 @@ std::vector<std::string> GraphSource::MissingFeedsAmong(const Request& request,
 
 Graph GraphSource::Declare(const Request& request) const {
   Library library(*graph_);
+  KnownTypes known;
   Graph graph;
   for (const std::string& name : request.feeds)
-    graph.inputs.push_back(graph.AddValue(DeclareTensor(*graph_, library, name)));
+    graph.inputs.push_back(graph.AddValue(DeclareTensor(*graph_, library, name, known)));
   for (const std::string& name : request.fetches) {
-    graph.outputs.push_back(graph.AddValue(DeclareTensor(*graph_, library, name)));
+    graph.outputs.push_back(graph.AddValue(DeclareTensor(*graph_, library, name, known)));
   }
   for (const std::string& name : request.targets) graph_->nodes.Get(TensorName::Parse(name).node);
   return graph;

@@ -85,6 +85,12 @@ std::vector<Operand> Region::Lower(const std::vector<Edge>& roots) {
   return operands;
 }
 
+bool Region::FollowsWrite(const Vertex& vertex) const {
+  return body_.lowering.writes_lowered > 0 && std::ranges::any_of(NeedsOf(vertex), [&](Edge edge) {
+           return edge.from != nullptr && Known(edge) == nullptr && results_.at(edge.from).follows_write;
+         });
+}
+
 // Depth first, with a stack of its own: graphs are deeper than the processor's.
 void Region::Visit(const Vertex& root) {
   std::vector<std::pair<const Vertex*, size_t>> stack;
@@ -106,8 +112,13 @@ void Region::Visit(const Vertex& root) {
     Require(++body_.lowering.nodes_lowered <= kMaxNodes, "with its calls expanded it has over {} nodes", kMaxNodes);
     const std::string label = vertex->Label();
     graph_.SetLabel(label);
+    const int64_t earlier_writes = body_.lowering.writes_lowered;
     WithContext(label, [&, &lowered = *vertex] { LowerVertex(lowered); });
+    const bool follows_write = body_.lowering.writes_lowered > earlier_writes || FollowsWrite(*vertex);
     results_[vertex].done = true;
+    results_[vertex].follows_write = follows_write;
+    if (vertex->frame == nullptr) continue;
+    for (const auto& [exit, variable] : vertex->frame->exits) results_[exit].follows_write = follows_write;
   }
 }
 
@@ -118,8 +129,9 @@ void Region::LowerVertex(const Vertex& vertex) {
   Require(vertex.role == Role::kPlain || vertex.role == Role::kSwitch, "a tensor inside a loop is read from outside");
   Guard guard = base_;
   std::vector<Operand> inputs;
+  const bool follows_write = FollowsWrite(vertex);
   for (const Edge edge : vertex.inputs) {
-    Operand operand = OperandOf(edge);
+    Operand operand = follows_write ? OperandOf(edge).Afresh() : OperandOf(edge);
     guard.And(operand.guard);
     if (edge.index != kControl) inputs.push_back(std::move(operand));
   }
@@ -160,6 +172,8 @@ std::vector<Operand> Region::LowerPlain(const NodeDef& node, std::vector<Operand
   const std::vector<bool> gives_reference = References(op->outputs, node);
   std::vector<Operand> outputs;
   for (size_t i = 0; i < results.size(); ++i) outputs.push_back({results[i], {}, gives_reference[i]});
+  if (node.op == "Identity") outputs[0].alias = inputs[0].is_reference ? inputs[0].id : inputs[0].alias;
+  if (!inputs.empty() && takes_reference[0] && !outputs.empty() && gives_reference[0]) ++body_.lowering.writes_lowered;
   return outputs;
 }
 

@@ -16,6 +16,7 @@ struct Lowering {
   VariableUse& variables;
   Module module;
   int64_t nodes_lowered = 0;
+  int64_t writes_lowered = 0;  // Nodes that take a reference and give it back.
 };
 
 // A tensor of the source, as a value of the graph that is being built.
@@ -23,6 +24,11 @@ struct Operand {
   ValueId id = kNoValue;
   Guard guard;
   bool is_reference = false;  // It is the handle of a variable, which most ops read.
+
+  // An Identity of a reference shares the variable's memory, and so shows later writes. This is that variable.
+  ValueId alias = kNoValue;
+
+  Operand Afresh() const { return alias != kNoValue ? Operand{alias, guard, true} : *this; }
 };
 
 // One graph of the module.
@@ -54,10 +60,12 @@ class Region {
     std::vector<Operand> outputs;
     Guard guard;
     bool done = false;
+    bool follows_write = false;  // It writes a variable, or depends on a node that does.
   };
 
   const Operand* Known(Edge edge) const;
   Operand OperandOf(Edge edge) const;
+  bool FollowsWrite(const Vertex& vertex) const;
   void Visit(const Vertex& root);
   void LowerVertex(const Vertex& vertex);
   std::vector<Operand> LowerPlain(const NodeDef& node, std::vector<Operand> inputs, Guard& guard);

@@ -1,6 +1,7 @@
 // MetaGraphDef and SavedModel: a graph with its signatures, and the steps that restore and initialise it.
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "base/folder.h"
 #include "import/identify.h"
@@ -121,11 +122,25 @@ void AddPorts(std::string_view key, std::string_view info, const GraphSource& so
   }
 }
 
+// Several keys may name one tensor, which is still fed once.
+void ShareInputs(Graph& graph, Signature& signature) {
+  const std::vector<ValueId> named = std::exchange(graph.inputs, {});
+  std::map<std::pair<std::string_view, int>, int> positions;
+  for (Signature::Port& port : signature.inputs) {
+    const TensorName tensor = TensorName::Parse(graph.values[named[port.position]].name);
+    const auto [entry, is_new] =
+        positions.try_emplace({tensor.node, tensor.index}, static_cast<int>(graph.inputs.size()));
+    if (is_new) graph.inputs.push_back(named[port.position]);
+    port.position = entry->second;
+  }
+}
+
 void AddSignature(std::string_view key, std::string_view message, const GraphSource& source, Module& module) {
   Signature signature{std::string(key), static_cast<int>(module.graphs.size())};
   Graph graph{std::string(key)};
   for (const auto& [name, info] : MapField(message, 1))
     AddPorts(name, info, source, graph, graph.inputs, signature.inputs);
+  ShareInputs(graph, signature);
   for (const auto& [name, info] : MapField(message, 2))
     AddPorts(name, info, source, graph, graph.outputs, signature.outputs);
   module.graphs.push_back(std::move(graph));
