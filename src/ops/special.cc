@@ -26,6 +26,13 @@ double InverseErf(double x) {
 // The sum of the zeta function takes a term for each unit that its second argument lies below 0.
 double Summable(double q) { return q < -1000 ? std::numeric_limits<double>::quiet_NaN() : q; }
 
+// At a pole only the parity of the order counts, which Eigen finds through a long.
+double Order(double s, double q) {
+  constexpr double kLarge = 1 << 30;
+  if (!(s > kLarge && q <= 0 && q == std::floor(q))) return s;
+  return std::isinf(s) ? kLarge : kLarge + std::fmod(s, 2);
+}
+
 double Apply(Special::Kind kind, DType dtype, double a, double b, double c) {
   namespace eigen = Eigen::numext;
   // clang-format off
@@ -49,8 +56,8 @@ double Apply(Special::Kind kind, DType dtype, double a, double b, double c) {
     case kBesselI1Scaled: return eigen::bessel_i1e(a);
     case kLowerGamma: return eigen::igamma(a, b);
     case kUpperGamma: return eigen::igammac(a, b);
-    case kPolygamma: return eigen::polygamma(a, Summable(b));
-    case kZeta: return eigen::zeta(a, Summable(b));
+    case kPolygamma: return eigen::polygamma(Order(a, b), Summable(b));
+    case kZeta: return eigen::zeta(Order(a, b), Summable(b));
     case kIncompleteBeta: return eigen::betainc(a, b, c);
     default: return dtype == DType::kF64 ? std::nextafter(a, b) : std::nextafter(static_cast<float>(a), static_cast<float>(b));
   }

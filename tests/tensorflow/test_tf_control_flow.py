@@ -140,6 +140,13 @@ def test_switch_and_merge_by_hand():
     expect_error("not taken", lambda x: tf.raw_ops.Switch(data=x, pred=x > 0)[0], F32(5))
 
 
+def test_an_error_in_a_branch_is_reported():
+    def build(x):
+        return tf.cond(tf.reduce_sum(x) > 0, lambda: tf.linalg.qr(x)[0], lambda: x, name="a_name_too_long_to_be_inline")
+
+    expect_error("Qr", build, random(F32, [2, 2]))
+
+
 def test_nested_calls():
     @tf.function
     def inner(x, y):

@@ -77,6 +77,7 @@ def test_special_function(ops, low, high):
 def test_special_functions_of_several():
     for op in ["Igamma", "Igammac", "Zeta"]:
         check_all(op, [between(1.1, 5, dtype=F64), between(0.1, 5, [7], F64)])
+    check("Zeta", x=np.array([1e10, 1e10 + 1], F64), q=np.array(-1, F64))
     check("Polygamma", a=np.array([0, 1, 2, 3], F64), x=between(0.5, 4, [4], F64))
     check("Betainc", a=between(0.5, 4), b=between(0.5, 4), x=between(0, 1))
     check_all("NextAfter", *[[between(-1, 1, dtype=t), between(-1, 1, dtype=t)] for t in (F32, F64)], tolerance=0)

@@ -250,7 +250,7 @@ def test_a_function_is_mapped_over_ragged_rows(dtype):
     ],
 )
 def test_ragged_variants(depth, batched, shape, new_depth):
-    def build(values, splits, new_depth=new_depth):
+    def build(values, splits, shape, new_depth=new_depth):
         handles = ops.RaggedTensorToVariant(rt_nested_splits=splits, rt_dense_values=values, batched_input=batched)
         return ops.RaggedTensorFromVariant(
             encoded_ragged=tf.reshape(handles, shape),
@@ -260,6 +260,6 @@ def test_ragged_variants(depth, batched, shape, new_depth):
         )
 
     splits = [np.array([0, 1, 1, 3, 4], I64), np.array([0, 2, 2, 3, 5], I64)][2 - depth :]
-    check_graph(build, random(F32, [5, 3]), splits)
+    check_graph(build, random(F32, [5, 3]), splits, I32(shape))
     if depth == 2:
-        expect_error("levels of splits", lambda *x: build(*x, new_depth + 1), random(F32, [5, 3]), splits)
+        expect_error("levels of splits", lambda *x: build(*x, new_depth + 1), random(F32, [5, 3]), splits, I32(shape))

@@ -14,6 +14,14 @@ const Attr& AttrOf(const NodeDef& node, std::string_view name) {
   return *attr;
 }
 
+// GCC 12 destroys the strings of a braced list in `?:` again when an exception passes later.
+std::vector<std::string> BranchesOf(const NodeDef& node, bool is_if) {
+  if (!is_if) return AttrOf(node, "branches").Functions();
+  std::vector<std::string> names;
+  for (const char* attribute : {"else_branch", "then_branch"}) names.emplace_back(AttrOf(node, attribute).Function());
+  return names;
+}
+
 std::vector<Operand> AsOperands(const std::vector<ValueId>& ids) {
   std::vector<Operand> operands(ids.size());
   std::ranges::transform(ids, operands.begin(), [](ValueId id) { return Operand{id}; });
@@ -70,9 +78,7 @@ std::vector<Operand> Region::Inline(const FunctionDef& function, const std::vect
 
 std::vector<Operand> Region::LowerCase(const NodeDef& node, std::vector<ValueId> inputs, Guard& guard) {
   const bool is_if = node.op.ends_with("If");
-  const std::vector<std::string> branches = is_if ? std::vector{std::string(AttrOf(node, "else_branch").Function()),
-                                                                std::string(AttrOf(node, "then_branch").Function())}
-                                                  : AttrOf(node, "branches").Functions();
+  const std::vector<std::string> branches = BranchesOf(node, is_if);
   Require(!inputs.empty() && !branches.empty(), "it has no condition or no branch");
   const ValueId selector = is_if ? AsFlag(graph_, inputs[0]) : inputs[0];
   inputs.erase(inputs.begin());
