@@ -11,7 +11,7 @@ namespace {
 PyObject* DtypeOf(tl_type type) {
   static std::array<PyObject*, TL_RESOURCE + 1> dtypes{};
   PyObject*& dtype = dtypes.at(type);
-  if (dtype == nullptr) dtype = Own(PyObject_CallFunction(Bridge("dtype_of").get(), "s", tl_type_name(type))).release();
+  if (dtype == nullptr) dtype = CallPython(Bridge("dtype_of"), "(s)", tl_type_name(type)).release();
   return dtype;
 }
 
@@ -54,7 +54,7 @@ bool Array::Hold(PyObject* array, tl_type type) {
 
 // The tuple that holds the strings cannot change while the engine reads them.
 void Array::HoldStrings(PyObject* value, const char* name) {
-  const Ref split = Own(PyObject_CallFunction(Bridge("split_strings").get(), "ON", value, Text(name).release()));
+  const Ref split = CallPython(Bridge("split_strings"), "OO", value, Text(name).get());
   Hold(PyTuple_GetItem(split.get(), 0), TL_STRING);
   object_ = Share(PyTuple_GetItem(split.get(), 1));
   strings_.resize(PyTuple_Size(object()) + 1);  // Never null.
@@ -73,8 +73,7 @@ Array Array::Given(PyObject* value, tl_type type, const char* name) {
   if (type == TL_STRING) {
     array.HoldStrings(value, name);
   } else if (!IsArrayOf(value, type) || !array.Hold(value, type)) {
-    const Ref dense =
-        Own(PyObject_CallFunction(Bridge("dense").get(), "OON", value, DtypeOf(type), Text(name).release()));
+    const Ref dense = CallPython(Bridge("dense"), "OOO", value, DtypeOf(type), Text(name).get());
     Require(array.Hold(dense.get(), type), "the memory for \"{}\" is not aligned", name);
   }
   return array;
@@ -96,7 +95,7 @@ Ref Array::CopyOf(const tl_tensor& tensor) {
       return Own(PyBytes_FromStringAndSize(strings[i].data, static_cast<Py_ssize_t>(strings[i].size)));
     });
     const Ref shape = Integers(ShapeOf(tensor));
-    return Own(PyObject_CallFunctionObjArgs(Bridge("join_strings").get(), shape.get(), items.get(), nullptr));
+    return CallPython(Bridge("join_strings"), "OO", shape.get(), items.get());
   }
   Array array = Empty(tensor);
   if (array.tensor_.bytes > 0) std::memcpy(array.tensor_.data, tensor.data, array.tensor_.bytes);

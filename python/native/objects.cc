@@ -13,9 +13,7 @@ constexpr std::chrono::milliseconds kSignalInterval{100};
 void Raise(PyObject* kind, ErrorCode code, const char* message) {
   try {
     const Ref text = Own(PyUnicode_DecodeUTF8(message, std::ssize(std::string_view(message)), "backslashreplace"));
-    const Ref chosen = kind != nullptr
-                           ? Share(kind)
-                           : Own(PyObject_CallFunction(Bridge("error_class").get(), "i", static_cast<int>(code)));
+    const Ref chosen = kind != nullptr ? Share(kind) : CallPython(Bridge("error_class"), "(i)", static_cast<int>(code));
     PyErr_SetObject(chosen.get(), text.get());
   } catch (const Raised&) {
     // That exception stands in its place.
@@ -44,7 +42,9 @@ Ref Tuple(size_t size, FunctionRef<Ref(size_t)> item) {
 }
 
 Ref Bridge(const char* name) {
-  return Own(PyObject_GetAttrString(Own(PyImport_ImportModule("tensorling._bridge")).get(), name));
+  static PyObject* bridge = nullptr;
+  if (bridge == nullptr) bridge = Own(PyImport_ImportModule("tensorling._bridge")).release();
+  return Own(PyObject_GetAttrString(bridge, name));
 }
 
 PyObject* Answer(FunctionRef<Ref()> body, PyObject* kind) {

@@ -10,6 +10,8 @@
 #include "base/error.h"
 #include "base/function_ref.h"
 
+extern "C" PyObject* tensorling_call(PyObject* function, PyObject* arguments);
+
 namespace tl::python {
 
 // Thrown where Python's exception is already set.
@@ -47,6 +49,12 @@ Ref Tuple(size_t size, FunctionRef<Ref(size_t)> item);
 template <class Numbers>
 Ref Integers(const Numbers& numbers) {
   return Tuple(std::size(numbers), [&](size_t i) { return Own(PyLong_FromLongLong(numbers[i])); });
+}
+
+// Calls code that is written in Python. `format` is Py_BuildValue's, for a tuple.
+template <class... Arguments>
+Ref CallPython(const Ref& function, const char* format, Arguments... arguments) {
+  return Own(tensorling_call(function.get(), Own(Py_BuildValue(format, arguments...)).get()));
 }
 
 // A function of tensorling._bridge.

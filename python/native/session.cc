@@ -205,7 +205,7 @@ class Session : public Worker {
         Check(tl_session_declared_input(session, fed + i, &tensor));
         return Info(tensor);
       });
-      Own(PyObject_CallFunctionObjArgs(Bridge("refuse_missing").get(), missing.get(), nullptr));
+      CallPython(Bridge("refuse_missing"), "(O)", missing.get());
     }
     for (size_t i = 0; i < fed; ++i) Check(tl_session_declared_input(session, i, &inputs_[i].declared));
     for (size_t i = 0; i < tl_session_output_count(session); ++i) {
@@ -221,7 +221,7 @@ class Session : public Worker {
     Array array = Array::Given(value, input.declared.type, input.declared.name);
     const std::span<const int64_t> shape = ShapeOf(array.tensor());
     if (!input.accepted || !std::ranges::equal(*input.accepted, shape)) {
-      Own(PyObject_CallFunctionObjArgs(check_shape_.get(), Info(input.declared).get(), Integers(shape).get(), nullptr));
+      CallPython(check_shape_, "OO", Info(input.declared).get(), Integers(shape).get());
       input.accepted.emplace(shape.begin(), shape.end());
     }
     Check(tl_session_bind_input(session_.get(), index, &array.tensor()));

@@ -67,11 +67,11 @@ def test_the_windows_wheel_runs_each_format(scores):
     wine = {"WINEDLLOVERRIDES": "ucrtbase=n,b", "WINEPATH": f"Z:{home};Z:{home}/Library/bin"}
     run(home / "python.exe", "-m", "venv", "--without-pip", "--system-site-packages", "clean", **wine)
 
-    def python(*words):
-        return run(Path("clean/Scripts/python.exe").absolute(), *words, **wine)
+    def python(*words, **more):
+        return run(Path("clean/Scripts/python.exe").absolute(), *words, **wine, **more)
 
     (pip,) = home.glob("Lib/ensurepip/_bundled/pip-*.whl")
-    python(f"Z:{pip}/pip", "--isolated", "install", "--no-index", "--disable-pip-version-check", f"Z:{WHEEL}")
+    python("-m", "pip", "--isolated", "install", "--no-index", f"Z:{WHEEL}", PYTHONPATH=f"Z:{pip}")
     check_installed(python, lambda *words: run("clean/Scripts/tensorling.exe", *words), scores)
 
 
