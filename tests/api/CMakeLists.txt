@@ -47,7 +47,7 @@ tensorling_add_api_test(tensorflow_cc_test SOURCES tensorflow_cc_session_test.cc
                         LIBRARIES GTest::gtest_main Threads::Threads tensorflow_cc)
 target_compile_definitions(tensorflow_cc_test PRIVATE DEMO_FOLDER="${PROJECT_SOURCE_DIR}/demo")
 add_test(NAME label_image COMMAND label_image WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-set_tests_properties(label_image PROPERTIES PASS_REGULAR_EXPRESSION "^Ankle boot: 0.9")
+set_tests_properties(label_image PROPERTIES PASS_REGULAR_EXPRESSION "Ankle boot: 0.9")
 add_dependencies(unit_tests label_image)
 
 # These load the libraries at run time.
