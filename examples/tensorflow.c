@@ -4,7 +4,7 @@
 #include <string.h>
 #include <tensorflow/c/c_api.h>
 
-enum { MAX_RANK = 8 };
+enum { kMaxRank = 8 };
 
 static void check(const TF_Status* status) {
   if (TF_GetCode(status) == TF_OK) return;
@@ -37,13 +37,13 @@ static TF_Graph* load(const char* path, TF_Status* status) {
 
 /* An unknown size, such as that of the batch, becomes 1. */
 static TF_Tensor* make_input(TF_Graph* graph, TF_Output input, TF_Status* status) {
-  int64_t dims[MAX_RANK];
+  int64_t dims[kMaxRank];
   const int rank = TF_GraphGetTensorNumDims(graph, input, status);
   size_t count = 1, i;
   TF_Tensor* tensor;
   int axis;
 
-  TF_GraphGetTensorShape(graph, input, dims, rank < 0 || rank > MAX_RANK ? 0 : rank, status);
+  TF_GraphGetTensorShape(graph, input, dims, rank < 0 || rank > kMaxRank ? 0 : rank, status);
   check(status);
   for (axis = 0; axis < rank; ++axis) {
     if (dims[axis] < 0) dims[axis] = 1;
