@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import tensorling_ctypes as tl
-from tf_harness import F32, I32, Case, assert_same, check, check_graph, expect_error, random, tf
+from tf_harness import F32, I32, Case, assert_same, check, check_graph, covered_ops, expect_error, random, run_ours, tf
 
 v1 = tf.compat.v1
 
@@ -190,3 +190,66 @@ def test_checks():
             return x + 1
 
     expect_error("assertion failed: [too small] [0 1...]", build, I32([0, 1, 2]))
+
+
+@pytest.mark.parametrize(
+    ("op", "twin"),
+    [
+        ("Placeholder", "PlaceholderV2"),
+        ("Const", "HostConst"),
+        ("AddN", "AccumulateNV2"),
+        ("Case", "StatelessCase"),
+    ],
+)
+def test_other_names(op, twin):
+    def build(x, index):
+        return tf.add_n([x + 1, tf.switch_case(index, [lambda: x * 2, lambda: x * 3])])
+
+    case = Case(build, [random(F32, [2]), I32(1)], {})
+    definition = case.graph.as_graph_def()
+    nodes = [node for node in definition.node if node.op in (op, twin)]
+    assert nodes
+    for node in nodes:
+        node.op = twin
+    session = tl.Session(tl.Model(definition.SerializeToString()))
+    session.select_tensors(list(case.feeds), case.fetches)
+    assert_same(session.run(list(case.feeds.values())), case.theirs()[0])
+    covered_ops.add(twin)
+
+
+def test_ops_without_an_effect():
+    def build(x):
+        variable = tf.raw_ops.VarHandleOp(dtype=tf.float32, shape=[2], shared_name="v")
+        with tf.control_dependencies([tf.raw_ops.AssignVariableOp(resource=variable, value=x)]):
+            idle = [tf.raw_ops.DisableCopyOnRead(resource=variable), tf.raw_ops.PrintV2(input="", end="")]
+        with tf.control_dependencies(idle):
+            return tf.raw_ops.ReadVariableOp(resource=variable, dtype=tf.float32)
+
+    check_graph(build, random(F32, [2]))
+
+
+def test_a_reference_passes_through_a_condition_and_a_loop():
+    ops = tf.raw_ops
+
+    def build(x):
+        total = ops.Assign(ref=ops.Variable(shape=[2], dtype=tf.float32), value=x)
+        sides = ops.RefSwitch(data=ops.RefIdentity(input=total), pred=x[0] > 0)
+        total = ops.RefMerge(inputs=[ops.AssignSub(ref=sides[0], value=x), ops.AssignAdd(ref=sides[1], value=x)])[0]
+        entered = ops.RefEnter(data=total, frame_name="loop")
+        seen = ops.RefEnter(data=total, frame_name="loop", is_constant=True)
+        merged = ops.RefMerge(inputs=[entered, entered])[0]
+        with tf.control_dependencies([merged]):
+            is_small = tf.reduce_sum(seen, 0) < 40
+        done, going = ops.RefSwitch(data=merged, pred=ops.LoopCond(input=is_small))
+        grown = ops.AssignAdd(ref=going, value=ops.Enter(data=x, frame_name="loop", is_constant=True))
+        merged.op._update_input(1, ops.RefNextIteration(data=grown))
+        with tf.control_dependencies([ops.RefExit(data=done)]):
+            return tf.identity(total)
+
+    assert run_ours(build, F32([1, 2]))[0][0].tolist() == [14, 28]
+
+
+@pytest.mark.parametrize(("op", "more"), [("Restore", {}), ("RestoreSlice", {"shape_and_slice": ""})])
+def test_old_checkpoints_are_refused(op, more):
+    expect_error("before TensorFlow 0.12", op, file_pattern="model", tensor_name="w", dt=tf.float32, **more)
+    covered_ops.add(op)

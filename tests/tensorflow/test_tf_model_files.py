@@ -156,6 +156,7 @@ def test_checkpoint(checkpoint):
     for weights in ("", folder / "model.ckpt", folder / "model.ckpt.index"):
         session = tl.Session(tl.Model(folder / "model.ckpt.meta", weights))
         assert_same(run(session, {}, list(values)), list(values.values()))
+    covered_ops.add("RestoreV2")
 
 
 @pytest.mark.parametrize("pieces", [1, 2])
