@@ -48,7 +48,9 @@ auto Reader::Take(pbf_wire_type type, Read read) {
 bool Reader::Next() {
   return Guarded([&] {
     if (unread_) reader_.skip();
-    return unread_ = reader_.next();
+    unread_ = reader_.next();
+    number_ = reader_.tag();
+    return unread_;
   });
 }
 

@@ -30,7 +30,7 @@ class Reader {
   explicit Reader(std::string_view message) : reader_(message.data(), message.size()) {}
 
   bool Next();
-  uint32_t number() const { return reader_.tag(); }
+  uint32_t number() const { return number_; }
   bool has_length() const { return reader_.wire_type() == protozero::pbf_wire_type::length_delimited; }
 
   int64_t Integer();  // Also an enum or a bool.
@@ -50,6 +50,7 @@ class Reader {
 
   protozero::pbf_reader reader_;
   bool unread_ = false;
+  uint32_t number_ = 0;  // Without NDEBUG, protozero forgets it once the field is read.
 };
 
 // The last occurrence of a field that holds text, bytes or a message. Empty if there is none.
