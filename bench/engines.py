@@ -111,10 +111,11 @@ class LiteRT(Engine):
 
     name, formats = "LiteRT", (TFLITE,)
 
-    def __init__(self, case: Case, inputs: list[Array], threads: int) -> None:
-        from ai_edge_litert.interpreter import Interpreter
+    def __init__(self, case: Case, inputs: list[Array], threads: int, kernels: str = "AUTO") -> None:
+        from ai_edge_litert.interpreter import Interpreter, OpResolverType
 
-        self._interpreter = Interpreter(case.model, num_threads=threads)
+        resolver = OpResolverType[kernels]
+        self._interpreter = Interpreter(case.model, num_threads=threads, experimental_op_resolver_type=resolver)
         details = self._interpreter.get_input_details()
         for index, array in enumerate(inputs):
             if tuple(details[index]["shape"]) != array.shape:
@@ -273,8 +274,13 @@ class OpenCV(Engine):
 
     def outputs(self) -> list[Array]:
         results = [x.transpose(0, 2, 3, 1) if self._planar and x.ndim == 4 else x for x in self.invoke()]
-        # It pads a list of detections with zeros.
-        return [x[0, 0][x[0, 0, :, 2] > 0] if x.shape[:2] == (1, 1) and x.shape[-1] == 7 else x for x in results]
+        return [self._detections(x[0, 0]) if x.shape[:2] == (1, 1) and x.shape[-1] == 7 else x for x in results]
+
+    @staticmethod
+    def _detections(rows: Array) -> Array:
+        """It pads the list with zeros. Caffe does not, and for an empty list gives one row of -1."""
+        found: Array = rows[rows[:, 2] > 0]
+        return found if len(found) else np.array([0] + [-1] * 6, np.float32)
 
 
 class OnnxRuntime(Engine):

@@ -9,6 +9,7 @@ from typing import Any
 import caffe_writer
 import numpy as np
 from cases import CAFFE, TENSORFLOW, TFLITE, Case, save_arrays
+from engines import LiteRT
 from tensorling_ctypes import Model, Port
 
 FORMATS = {".tflite": TFLITE, ".pb": TENSORFLOW, ".prototxt": CAFFE}
@@ -57,6 +58,18 @@ def _last_writers(case: Case) -> list[str]:
     return [writers[name] for name in case.outputs]
 
 
+def _rounding_noise(case: Case, inputs: list[Any]) -> list[float]:
+    """For each output of a quantised model, how far apart LiteRT's own two sets of kernels are."""
+    saved = Path(case.scratch, "noise.json")
+    if not saved.exists():
+        engines = [LiteRT(case, inputs, 1, kernels) for kernels in ("AUTO", "BUILTIN_WITHOUT_DEFAULT_DELEGATES")]
+        for engine in engines:
+            engine.invoke()
+        pairs = zip(*([x.astype("f8") for x in engine.outputs()] for engine in engines), strict=True)
+        saved.write_text(json.dumps([np.linalg.norm(a - b) / max(float(np.linalg.norm(a)), 1e-6) for a, b in pairs]))
+    return list(json.loads(saved.read_text()))
+
+
 def _declared(port: Port) -> dict[str, Any]:
     """A batch of one, of all the values that a quantised input can have, or of small indices."""
     spec: dict[str, Any] = {"name": port.name, "dtype": port.dtype, "shape": [1, *port.shape[1:]][: len(port.shape)]}
@@ -91,7 +104,10 @@ def _make(path: Path, scratch: Path) -> Case:
     case.zero_points = [spec.get("zero_point", 0) for spec in outputs]
     case.layers = _last_writers(case) if case.format == CAFFE else []
     photo = path.parent.parent.parent / "photo.npy"
-    save_arrays(folder / "inputs.npz", [_make_input(spec, seed, photo) for seed, spec in enumerate(inputs)])
+    arrays = [_make_input(spec, seed, photo) for seed, spec in enumerate(inputs)]
+    save_arrays(folder / "inputs.npz", arrays)
+    if case.quantised and case.format == TFLITE and not listed:
+        case.tolerances = [max(2e-2, 2 * noise) for noise in _rounding_noise(case, arrays)]
     return case
 
 

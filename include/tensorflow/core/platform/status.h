@@ -191,10 +191,10 @@ TL_STATUS_CODES(TL_MAKERS)
 }  // namespace abseil_names
 }  // namespace tensorling
 
-#define TF_RETURN_IF_ERROR(...)                           \
-  do {                                                    \
-    const ::tensorflow::Status tl_status = (__VA_ARGS__); \
-    if (!tl_status.ok()) return tl_status;                \
+#define TF_RETURN_IF_ERROR(...)                     \
+  do {                                              \
+    ::tensorflow::Status tl_status = (__VA_ARGS__); \
+    if (!tl_status.ok()) return tl_status;          \
   } while (0)
 
 #define TF_RETURN_WITH_CONTEXT_IF_ERROR(expression, ...)            \
