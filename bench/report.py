@@ -1,9 +1,11 @@
 """The race's rows, as lines and as means for each class of models.
 
-python report.py ROWS.json... prints the tables of docs/performance.md from what race.py --json wrote.
+python report.py ROWS.json... prints the tables of docs/performance.md from what race.py --json wrote, and redraws its
+chart.
 """
 
 import json
+import math
 import statistics
 import sys
 from collections.abc import Callable, Iterable
@@ -123,6 +125,30 @@ def table(rows: list[Row]) -> str:
     return "\n".join(lines)
 
 
+def chart(rows: list[Row]) -> str:
+    """An SVG with a dot for each model, in its class's band, at its speed-up over the fastest peer on one thread."""
+    height = 40 * len(CLASSES) + 50
+
+    def x(ratio: float) -> str:
+        return f"{290 + 110 * math.log2(min(max(ratio, 0.6), 16)):.0f}"
+
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="750" height="{height}" style="font:14px sans-serif">',
+        '<rect width="100%" height="100%" fill="white"/>',
+        f'<text x="10" y="{height - 12}">Speed-up over the fastest peer</text>',
+    ]
+    for tick in (1, 2, 4, 8, 16):
+        parts.append(f'<path d="M{x(tick)} 10V{height - 32}" stroke="{"#333" if tick == 1 else "#ddd"}"/>')
+        parts.append(f'<text x="{x(tick)}" y="{height - 12}" text-anchor="middle">{tick}x</text>')
+    for band, (title, belongs) in enumerate(CLASSES.items()):
+        parts.append(f'<text x="10" y="{40 * band + 38}">{title}</text>')
+        ratios = sorted(filter(None, (row.ratio(row.best_peer()) for row in rows if belongs(row) and row.threads == 1)))
+        for i, ratio in enumerate(ratios):
+            parts.append(f'<circle cx="{x(ratio)}" cy="{40 * band + 25 + i % 3 * 8}" r="4" fill="#1f6fb2"/>')
+    return "\n".join([*parts, "</svg>\n"])
+
+
 if __name__ == "__main__":
     loaded = [Row(**fields) for name in sys.argv[1:] for fields in json.loads(Path(name).read_text())]
     print(summary(loaded), table(loaded), sep="\n\n")
+    (Path(__file__).resolve().parents[1] / "docs/performance.svg").write_text(chart(loaded))
