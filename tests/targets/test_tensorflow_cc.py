@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 from unpacked import EXE, WINDOWS, output_of, run, tool
 
+# The emulated system has an older C++ library than the compiler.
+LINUX_OPTIONS = ["-Wl,-rpath,$ORIGIN", "-static-libstdc++", "-static-libgcc"]
+
 
 @pytest.mark.parametrize(
     ("flags", "library"),
@@ -13,7 +16,7 @@ from unpacked import EXE, WINDOWS, output_of, run, tool
     ids=["debug", "release"],
 )
 def test_the_example_classifies_with_either_library(sdk, flags, library):
-    options = ["-include", "windows.h", "-static"] if WINDOWS else ["-Wl,-rpath,$ORIGIN"]
+    options = ["-include", "windows.h", "-static"] if WINDOWS else LINUX_OPTIONS
     Path("sdk").symlink_to(sdk.folder)
     output_of(
         tool("CXX_COMPILER"),
