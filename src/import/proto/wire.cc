@@ -114,6 +114,12 @@ int64_t IntegerField(std::string_view message, uint32_t number) {
   return integer;
 }
 
+std::map<std::string_view, std::string_view> MapField(std::string_view message, uint32_t number) {
+  std::map<std::string_view, std::string_view> map;
+  for (const std::string_view entry : TextFields(message, number)) map[TextField(entry, 1)] = TextField(entry, 2);
+  return map;
+}
+
 uint64_t TakeVarint(std::string_view& bytes) {
   const char* next = bytes.data();
   const uint64_t number = Guarded([&] { return protozero::decode_varint(&next, bytes.data() + bytes.size()); });

@@ -1,6 +1,7 @@
 // The binary form of protocol buffers. To write one, use protozero::pbf_writer.
 #pragma once
 
+#include <map>
 #include <protozero/pbf_reader.hpp>
 #include <string_view>
 #include <vector>
@@ -57,6 +58,19 @@ class Reader {
 std::string_view TextField(std::string_view message, uint32_t number);
 std::vector<std::string_view> TextFields(std::string_view message, uint32_t number);
 int64_t IntegerField(std::string_view message, uint32_t number);
+
+// A map from text to text or messages. Writers emit one in any order, and this sorts it.
+std::map<std::string_view, std::string_view> MapField(std::string_view message, uint32_t number);
+
+// All the elements of a repeated field of int64_t, float or double.
+template <class T>
+std::vector<T> NumberFields(std::string_view message, uint32_t number) {
+  std::vector<T> list;
+  for (Reader field(message); field.Next();) {
+    if (field.number() == number) field.AppendTo(list);
+  }
+  return list;
+}
 
 // For formats that use varints outside messages: these take from the front of `bytes`. Too few are an Error.
 uint64_t TakeVarint(std::string_view& bytes);

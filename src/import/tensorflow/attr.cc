@@ -15,15 +15,6 @@ constexpr uint32_t kListOfFunctions = 9;
 
 constexpr uint32_t NumberOf(Kind kind) { return static_cast<uint32_t>(kind); }
 
-template <class T>
-std::vector<T> Numbers(std::string_view message, Kind kind) {
-  std::vector<T> list;
-  for (proto::Reader field(message); field.Next();) {
-    if (field.number() == NumberOf(kind)) field.AppendTo(list);
-  }
-  return list;
-}
-
 template <class T, class From, class Convert>
 std::vector<T> Map(const std::vector<From>& from, Convert convert) {
   std::vector<T> to;
@@ -67,15 +58,21 @@ float Attr::Float() const {
   return value;
 }
 
-std::vector<int64_t> Attr::Ints() const { return Numbers<int64_t>(Field(Kind::kList), Kind::kInt); }
-std::vector<float> Attr::Floats() const { return Numbers<float>(Field(Kind::kList), Kind::kFloat); }
+std::vector<int64_t> Attr::Ints() const {
+  return proto::NumberFields<int64_t>(Field(Kind::kList), NumberOf(Kind::kInt));
+}
+std::vector<float> Attr::Floats() const {
+  return proto::NumberFields<float>(Field(Kind::kList), NumberOf(Kind::kFloat));
+}
 
 std::vector<bool> Attr::Bools() const {
-  return Map<bool>(Numbers<int64_t>(Field(Kind::kList), Kind::kBool), [](int64_t number) { return number != 0; });
+  return Map<bool>(proto::NumberFields<int64_t>(Field(Kind::kList), NumberOf(Kind::kBool)),
+                   [](int64_t number) { return number != 0; });
 }
 
 std::vector<DataType> Attr::Types() const {
-  return Map<DataType>(Numbers<int64_t>(Field(Kind::kList), Kind::kType), [](int64_t n) { return DataTypeOf(n); });
+  return Map<DataType>(proto::NumberFields<int64_t>(Field(Kind::kList), NumberOf(Kind::kType)),
+                       [](int64_t n) { return DataTypeOf(n); });
 }
 
 std::vector<std::string> Attr::Strings() const {

@@ -17,12 +17,6 @@ using proto::View;
 // Until then a placeholder could not be declared a scalar, and that shape meant "unknown".
 constexpr int64_t kFirstProducerWithScalarPlaceholders = 22;
 
-std::map<std::string_view, std::string_view> TextMap(std::string_view message, uint32_t number) {
-  std::map<std::string_view, std::string_view> map;
-  for (const std::string_view entry : TextFields(message, number)) map[TextField(entry, 1)] = TextField(entry, 2);
-  return map;
-}
-
 }  // namespace
 
 const Attr* NodeDef::attr(std::string_view attribute) const {
@@ -86,13 +80,13 @@ FunctionDef FunctionDef::Parse(const Bytes& message) {
   for (const std::string_view argument : TextFields(signature, 2)) {
     function.arguments.emplace_back(TextField(argument, 1));
   }
-  auto returned = TextMap(View(message), 4);
+  auto returned = proto::MapField(View(message), 4);
   for (const std::string_view result : TextFields(signature, 3)) {
     function.result_names.emplace_back(TextField(result, 1));
     function.results.emplace_back(returned[TextField(result, 1)]);
     function.result_types.push_back(DataTypeOf(proto::IntegerField(result, 3)));
   }
-  for (const auto& [name, node] : TextMap(View(message), 6)) function.targets.emplace_back(node);
+  for (const auto& [name, node] : proto::MapField(View(message), 6)) function.targets.emplace_back(node);
   for (const std::string_view node : TextFields(View(message), 3)) {
     function.nodes.Add(ParseNodeDef(PartOf(message, node)));
   }

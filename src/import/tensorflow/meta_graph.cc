@@ -14,6 +14,7 @@
 namespace tl::tf {
 namespace {
 
+using proto::MapField;
 using proto::TextField;
 using proto::TextFields;
 using proto::View;
@@ -22,13 +23,6 @@ constexpr std::string_view kInitSignature = "__saved_model_init_op";
 constexpr std::string_view kDefaultSignature = "serving_default";
 
 enum MetaGraphField : uint32_t { kInfo = 1, kGraph, kSaver, kCollections, kSignatures, kAssets };
-
-// Writers emit a map in any order, so this sorts it.
-std::map<std::string_view, std::string_view> MapField(std::string_view message, uint32_t number) {
-  std::map<std::string_view, std::string_view> map;
-  for (const std::string_view entry : TextFields(message, number)) map[TextField(entry, 1)] = TextField(entry, 2);
-  return map;
-}
 
 Tensor PathTensor(std::string_view path) { return Tensor::OfStrings({}, {&path, 1}); }
 

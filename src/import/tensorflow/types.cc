@@ -49,15 +49,6 @@ const TypeFacts* FindType(T TypeFacts::*member, T key) {
   return found != std::end(kTypes) ? found : nullptr;
 }
 
-template <class T>
-std::vector<T> Listed(std::string_view message, uint32_t number) {
-  std::vector<T> list;
-  for (proto::Reader field(message); field.Next();) {
-    if (field.number() == number) field.AppendTo(list);
-  }
-  return list;
-}
-
 // A list may stop early: its last element then fills the rest, and no element at all means zeros.
 void RepeatLast(const Tensor& tensor, int64_t given) {
   const int64_t size = SizeOf(tensor.dtype);
@@ -185,14 +176,14 @@ Tensor ParseTensor(const Bytes& tensor_proto) {
   switch (type.dtype) {
     case DType::kF32:
     case DType::kC64:
-      return FromList(type, Listed<float>(message, field), parts);
+      return FromList(type, proto::NumberFields<float>(message, field), parts);
     case DType::kF64:
     case DType::kC128:
-      return FromList(type, Listed<double>(message, field), parts);
+      return FromList(type, proto::NumberFields<double>(message, field), parts);
     case DType::kString:
       return FromStrings(type, proto::TextFields(message, field), tensor_proto);
     default:
-      return FromList(type, Listed<int64_t>(message, field));
+      return FromList(type, proto::NumberFields<int64_t>(message, field));
   }
 }
 
